@@ -17,8 +17,9 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "scripts"))
 
 from email_me import keys
 from email_me.mail.automatic import is_automatic
-from email_me.mail.read import doubts, read
+from email_me.mail.read import read
 from email_me.mail.read.charsets import header_text
+from email_me.model.doubts import Doubt
 
 
 def answer(path):
@@ -36,9 +37,9 @@ def answer(path):
     )
     return {
         "file": str(path),
-        "text": reading.text if reading.doubt in ("", doubts.EMPTY) else None,
-        "automatic": is_automatic(headers) or reading.doubt == doubts.REACTION,
-        "doubt": reading.doubt,
+        "text": reading.text if reading.doubt in (None, Doubt.EMPTY) else None,
+        "automatic": is_automatic(headers) or reading.doubt == Doubt.REACTION,
+        "doubt": reading.doubt.code if reading.doubt else "",
     }
 
 

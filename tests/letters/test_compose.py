@@ -5,7 +5,6 @@ import subprocess
 import sys
 import textwrap
 import time
-import tomllib
 from collections import Counter
 from email.message import EmailMessage
 from html import escape
@@ -14,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from email_me import keys, letters
-from email_me.letters import compose, say, subject
+from email_me.letters import compose, say, subject, wording
 from email_me.mail.read import quotable, read
 from letters.samples import CHANGES, DEADLINE, KEY, MARK, OTHER_KEY, PATCH, SAMPLES, SESSION, Mail, envelope
 
@@ -25,11 +24,7 @@ every_mail = pytest.mark.parametrize(
 
 
 def test_every_entry_is_defined_once_in_both_languages_with_the_same_fields():
-    entries = [
-        pair
-        for file in PACKAGE.glob("words/*.toml")
-        for pair in tomllib.loads(file.read_text("utf-8")).items()
-    ]
+    entries = list(wording.entries())
     assert [name for name, count in Counter(name for name, _ in entries).items() if count > 1] == []
     for name, entry in entries:
         assert set(entry) == {"en", "zh"} and all(entry.values()), name
@@ -70,7 +65,7 @@ def test_a_reply_that_quotes_it_is_read_as_the_owners_words_alone(kind, language
     reply.set_content(forms[form], subtype=form)
     sent = {MARK: quotable(compose(kind, SAMPLES[kind], envelope(language, new_task_key=OTHER_KEY)).message)}
     reading = read(reply.as_bytes(), sent=sent.get, address="bot@example.com", owner="me@example.org")
-    assert (reading.text, reading.doubt) == ("Ship it", "")
+    assert (reading.text, reading.doubt) == ("Ship it", None)
 
 
 @pytest.mark.parametrize("kind", SAMPLES)

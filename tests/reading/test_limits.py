@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from email_me import keys
-from email_me.mail.read import MAX_INSTRUCTION_BYTES, doubts, ours, read
+from email_me.mail.read import MAX_INSTRUCTION_BYTES, ours, read
+from email_me.model.doubts import Doubt
 from reading import clients
 from reading.clients import ADDRESS, CLIENTS, OWNER, message, reading, report
 
@@ -26,13 +27,13 @@ def labelled(content, charset):
     ],
 )
 def test_text_is_decoded_as_declared(text, written, declared):
-    assert reading(labelled(text.encode(written), declared))[:2] == (text, "")
+    assert reading(labelled(text.encode(written), declared))[:2] == (text, None)
 
 
 @pytest.mark.parametrize("declared", ["", "us-ascii", "utf-8", "no-such-charset"])
 def test_text_that_does_not_fit_its_charset_is_asked_about_and_a_stop_still_shows(declared):
     result = reading(labelled("stop\n不要删除".encode("gbk"), declared))
-    assert (result.text.split("\n")[0], result.doubt) == ("stop", doubts.CHARSET)
+    assert (result.text.split("\n")[0], result.doubt) == ("stop", Doubt.CHARSET)
 
 
 @pytest.mark.parametrize(
@@ -46,27 +47,27 @@ def test_text_that_does_not_fit_its_charset_is_asked_about_and_a_stop_still_show
     ],
 )
 def test_damaged_or_encrypted_mail_is_asked_about(raw):
-    assert reading(raw).doubt == doubts.UNREADABLE
+    assert reading(raw).doubt == Doubt.UNREADABLE
 
 
 def test_a_space_after_the_transfer_encoding_does_no_harm():
-    assert reading(b"Content-Transfer-Encoding: base64 \n\neWVz")[:2] == ("yes", "")
+    assert reading(b"Content-Transfer-Encoding: base64 \n\neWVz")[:2] == ("yes", None)
 
 
 def test_a_reaction_is_not_an_answer():
     reply = message(REPORT, plain="👍")
     reply.add_alternative('{"version":1,"emoji":"👍"}', "vnd.google.email-reaction+json")
-    assert reading(reply).doubt == doubts.REACTION
+    assert reading(reply).doubt == Doubt.REACTION
 
 
 def test_an_instruction_may_reach_the_limit_but_not_pass_it():
     texts = ("x" * MAX_INSTRUCTION_BYTES, "字" * (MAX_INSTRUCTION_BYTES // 3 + 1))
-    assert [reading(clients.mutt(text, REPORT), REPORT).doubt for text in texts] == ["", doubts.TOO_LONG]
+    assert [reading(clients.mutt(text, REPORT), REPORT).doubt for text in texts] == [None, Doubt.TOO_LONG]
 
 
 def test_a_yes_above_a_quote_of_two_megabytes_is_read():
     sent = report(body="".join(f"line {n} of a long log\n" for n in range(80_000)))
-    assert reading(clients.mutt("yes", sent), sent)[:2] == ("yes", "")
+    assert reading(clients.mutt("yes", sent), sent)[:2] == ("yes", None)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +82,7 @@ def test_a_yes_above_a_quote_of_two_megabytes_is_read():
     ids=["parts in parts", "mails in mails", "many parts", "elements in elements", "many lines"],
 )
 def test_deep_or_endless_structure_is_refused(raw):
-    assert reading(raw).doubt == doubts.TOO_COMPLEX
+    assert reading(raw).doubt == Doubt.TOO_COMPLEX
 
 
 def test_the_store_is_asked_a_bounded_number_of_times():

@@ -61,7 +61,7 @@ def test_a_reply_to_each_kind_of_mail_is_read_from_every_client(name, language):
     sent, arrived = real(name, language)
     text = {"en": "yes", "zh": "改成这样：\n    x = 1\n> out.txt"}[language]
     read = {shape: reading(client(text, arrived), sent) for shape, client in SHAPES.items()}
-    assert {shape: result for shape, result in read.items() if result != (text, "", [], [])} == {}
+    assert {shape: result for shape, result in read.items() if result != (text, None, [], [])} == {}
 
 
 @pytest.mark.parametrize("typed", ["no", "yes", "stop", "status", "Only for checkout, please.", "停止"])

@@ -1,6 +1,7 @@
 import pytest
 
-from email_me.mail.read import doubts, guess_signature
+from email_me.mail.read import guess_signature
+from email_me.model.doubts import Doubt
 from reading import clients
 from reading.clients import CLIENTS, message, reading, report
 
@@ -32,13 +33,16 @@ SIGNATURE = "-- \nMei Lin\nStaff engineer, Shop Ltd"
     ],
 )
 def test_a_stock_signature_is_left_out(stock):
-    assert reading(message(REPORT, plain=f"yes\n\n{stock}\n"))[:2] == ("yes", "")
+    assert reading(message(REPORT, plain=f"yes\n\n{stock}\n"))[:2] == ("yes", None)
 
 
 @pytest.mark.parametrize("client", CLIENTS)
 def test_the_signature_learnt_at_setup_is_left_out_from_then_on(client):
     learnt = guess_signature(reading(client(f"OK.\n\n{SIGNATURE}", REPORT), REPORT).text, "ok")
-    assert reading(client(f"/status\n\n{SIGNATURE}", REPORT), REPORT, signature=learnt)[:2] == ("/status", "")
+    assert reading(client(f"/status\n\n{SIGNATURE}", REPORT), REPORT, signature=learnt)[:2] == (
+        "/status",
+        None,
+    )
 
 
 def test_a_signature_is_known_however_it_is_wrapped_or_linked():
@@ -71,8 +75,8 @@ def test_a_footer_under_the_quote_is_asked_about_until_setup_learns_it():
         return message(REPORT, plain=f"{quoted}\n{'_' * 40}\nThis mail is confidential.")
 
     first = reading(reply("ok"), REPORT)
-    assert first.doubt == doubts.FOOTER
-    assert reading(reply("yes"), REPORT, signature=guess_signature(first.text, "ok"))[:2] == ("yes", "")
+    assert first.doubt == Doubt.FOOTER
+    assert reading(reply("yes"), REPORT, signature=guess_signature(first.text, "ok"))[:2] == ("yes", None)
 
 
 @pytest.mark.parametrize("text", ["ok", "", "What is this?\nI never asked for it"])

@@ -64,8 +64,8 @@ def _show_judgement(store: Store, account: Account, raw: bytes, mail: Headers) -
 def _show_reading(reading: read.Reading) -> bool:
     control = answers.control(reading.text)[0]
     sure = not reading.doubt or control == "stop"
-    if not sure:
-        terminal.bad(f"You would be asked. {letters.say(reading.doubt, 'en')}")
+    if reading.doubt and not sure:
+        terminal.bad(f"You would be asked. {letters.say(reading.doubt.code, 'en')}")
     terminal.say(f"\nRead as the control `{control}`:" if control else "\nRead as:")
     terminal.quote(reading.text)
     for name, content in reading.files:

@@ -2,14 +2,21 @@
 
 import time
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-WORDS: dict[str, dict[str, str]] = {
-    name: entry
-    for file in sorted(Path(__file__).with_name("words").glob("*.toml"))
-    for name, entry in tomllib.loads(file.read_text("utf-8")).items()
-}
+
+def entries() -> Iterator[tuple[str, dict[str, str]]]:
+    """A table with no sentence of its own is a family of reasons, with an entry for each."""
+    for file in sorted(Path(__file__).with_name("words").glob("*.toml")):
+        for name, table in tomllib.loads(file.read_text("utf-8")).items():
+            if "en" in table:
+                yield name, table
+            else:
+                yield from ((f"{name}.{member}", entry) for member, entry in table.items())
+
+
+WORDS = dict(entries())
 
 
 def say(word: str, language: str, **fields: object) -> str:

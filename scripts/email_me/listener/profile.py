@@ -9,7 +9,7 @@ from email_me.config import Listen
 from email_me.errors import UserError
 from email_me.hosts.sandbox import Profile, Sandbox, matching
 from email_me.letters import wording
-from email_me.listener import SANDBOXES
+from email_me.listener import SANDBOXES, hidden
 from email_me.listener.tasks import Repository, Task
 from email_me.store.rows import Json
 
@@ -23,26 +23,6 @@ _CACHES = {
     "GOCACHE": "go-build",
     "TMPDIR": "tmp",
 }
-_SECRETS_AT_HOME = """
-    .ssh .gnupg .password-store .netrc .authinfo .git-credentials .pgpass .my.cnf .vault-token .env
-    .aws .azure .kube .oci .docker/config.json .terraform.d/credentials.tfrc.json .boto .s3cfg
-    .npmrc .yarnrc.yml .pypirc .gem/credentials .cargo/credentials .cargo/credentials.toml .m2/settings.xml
-    .gradle/gradle.properties .huggingface .cache/huggingface/token .cache/git/credential .gemini
-    .email-me .msmtprc .mbsyncrc .thunderbird .mozilla .pki
-    Library/Keychains Library/Cookies Library/Mail
-    .bash_history .zsh_history .python_history
-    .profile .bashrc .bash_profile .bash_login .zshenv .zprofile .zshrc .zlogin
-"""  # The last line: what a shell's start-up files export would come back into a command's environment.
-_SECRETS_BY_FOLDER = {
-    ("XDG_CONFIG_HOME", ".config"): "gh hub glab-cli gcloud op rclone git/credentials anthropic fish "
-    "github-copilot containers/auth.json google-chrome chromium",
-    ("XDG_DATA_HOME", ".local/share"): "keyrings kwalletd python_keyring",
-}
-# Each names a credential file, or a folder of sockets that leads to the keyring.
-_SECRETS_BY_VARIABLE = (
-    r"XDG_RUNTIME_DIR|GNUPGHOME|PASSWORD_STORE_DIR|NETRC|GOOGLE_APPLICATION_CREDENTIALS|CLOUDSDK_CONFIG"
-    r"|AWS_(SHARED_CREDENTIALS|CONFIG|WEB_IDENTITY_TOKEN)_FILE|KUBECONFIG|GH_CONFIG_DIR|CLAUDE_CODE_CLIENT_KEY"
-)
 _GUIDANCE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
 _GUIDANCE = """\
 The user sends you tasks by email and is away, so no one can approve anything. Your last message in each \
@@ -109,7 +89,7 @@ def of(task: Task, sandbox: Sandbox, settings: Listen, **variables: str) -> Prof
         private=paths.private(task.folder / "host"),
         writable=[worktree, cache, gitdir, objects, *task.ref_folders],
         read_only=[*pointers, objects / "pack", objects / "info", task.given],
-        hidden=_hidden(task, settings),
+        hidden=hidden.paths_for(task, settings, SANDBOXES.values()),
         environment=matching(_VARIABLES, os.environ) | _git_settings(repository, excludes) | variables,
         caches={name: str(cache / folder) for name, folder in _CACHES.items()},
         domains=settings.network_domains,
@@ -117,22 +97,6 @@ def of(task: Task, sandbox: Sandbox, settings: Listen, **variables: str) -> Prof
         trusted=Path(repository.checkout) if repository.trusted else None,
         guidance=_guidance(task, settings),
     )
-
-
-def _hidden(task: Task, settings: Listen) -> list[Path]:
-    # Our state holds every task, so those that start later are hidden too.
-    found = [paths.home(), Path(f"/run/user/{os.getuid()}")]
-    found += [path for each in SANDBOXES.values() for path in each.secrets()]
-    found += [Path.home() / name for name in _SECRETS_AT_HOME.split()]
-    for (variable, usual), names in _SECRETS_BY_FOLDER.items():
-        found += [Path(os.environ.get(variable) or Path.home() / usual, name) for name in names.split()]
-    for value in matching(_SECRETS_BY_VARIABLE, os.environ).values():
-        found += map(Path, filter(os.path.isabs, value.split(os.pathsep)))
-    checkout = Path(task.repository.checkout)
-    found += [file for file in checkout.glob(".env*") if file.is_file()]
-    found += [checkout / os.path.expanduser(name) for name in settings.unreadable]
-    real = {path.resolve() for path in found if os.path.isfile(path) or os.path.isdir(path)}
-    return sorted(path for path in real if not real.intersection(path.parents))
 
 
 def _git_settings(repository: Repository, excludes: Path) -> dict[str, str]:

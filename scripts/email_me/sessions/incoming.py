@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from email_me import keys, log, paths
 from email_me.config import Config
+from email_me.model.doubts import Doubt
 from email_me.scrub import without_keys
 from email_me.sessions import answers, arming, controls, listeners, queue, requests
 from email_me.store import Store
@@ -23,7 +24,7 @@ class Reply(NamedTuple):
     arrived_at: float
     message_id: str = ""
     subject: str = ""
-    doubt: str = ""
+    doubt: Doubt | None = None
     files: Sequence[tuple[str, bytes]] = ()
     left_out: Sequence[str] = ()
     proved: bool = True
@@ -56,7 +57,7 @@ def _take(store: Store, config: Config, thread: Thread, reply: Reply) -> None:
     if control is None and _echoes(store, record, is_request=thread.kind == "request"):
         return refuse(store, thread, "responder", quote=reply.text)
     if reply.doubt and not control:
-        return queue.give_back(store, record, reply.doubt)
+        return queue.give_back(store, record, reply.doubt.code)
     if thread.kind == "launcher" and control in ("stop", "/stop"):
         return listeners.stop(store, thread, control, rest)
     if thread.kind == "launcher" and not control:

@@ -10,7 +10,6 @@ from email.utils import parseaddr
 from typing import NamedTuple
 
 from email_me import keys
-from email_me.mail.read import doubts
 from email_me.mail.read.charsets import header_text
 from email_me.mail.read.files import Attachment, owners_files
 from email_me.mail.read.headings import Thread, unflattened
@@ -19,6 +18,7 @@ from email_me.mail.read.ours import Mail, answered_mark, find_mails, quotable
 from email_me.mail.read.parts import Body, parse
 from email_me.mail.read.quote import Words, new_words
 from email_me.mail.read.signatures import guess_signature, unsigned
+from email_me.model.doubts import Doubt, Unreadable
 
 __all__ = ["Attachment", "Reading", "guess_signature", "quotable", "read"]
 
@@ -32,7 +32,7 @@ _PARSER_ERRORS = (MessageError, ValueError, LookupError, TypeError)
 
 class Reading(NamedTuple):
     text: str  # with a doubt, only the best guess
-    doubt: str  # "" when sure, else an entry in letters/words/reading.toml
+    doubt: Doubt | None
     files: list[Attachment]
     left_out: list[str]  # the names of files over a limit
 
@@ -51,10 +51,10 @@ def read(
     try:
         message = parse(raw)
         body.add(message)
-    except doubts.Refused as refusal:
+    except Unreadable as refusal:
         return Reading("", refusal.doubt, [], [])
     except _PARSER_ERRORS:
-        return Reading("", doubts.UNREADABLE, [], [])
+        return Reading("", Doubt.UNREADABLE, [], [])
 
     mark = answered_mark(message.get("In-Reply-To", ""))
     thread = Thread(
@@ -77,19 +77,19 @@ def read(
             ours={digest for mail in mails for digest in mail.files},
         )
     except _PARSER_ERRORS:
-        files, left_out, body.doubt = [], [], doubts.UNREADABLE
+        files, left_out, body.doubt = [], [], Doubt.UNREADABLE
 
     paragraphs = ("\n".join(line.text.rstrip() for line in part) for part in (above, below) if part)
     written = "\n\n".join(paragraphs).encode(errors="replace")
     doubt = body.doubt or words.doubt
     if below and words.follows_own_reply and not mails[-1].depth:
-        doubt = doubt or doubts.UNCLEAR_QUOTE  # it may be the end of that earlier reply
+        doubt = doubt or Doubt.UNCLEAR_QUOTE  # it may be the end of that earlier reply
     elif above and below and _FOOTER_RULE.fullmatch(below[0].bare):
-        doubt = doubt or doubts.FOOTER
+        doubt = doubt or Doubt.FOOTER
     elif len(written) > MAX_INSTRUCTION_BYTES:
-        doubt = doubt or doubts.TOO_LONG
+        doubt = doubt or Doubt.TOO_LONG
     elif not (written or files or left_out):
-        doubt = doubt or doubts.EMPTY
+        doubt = doubt or Doubt.EMPTY
     return Reading(written[:MAX_INSTRUCTION_BYTES].decode(errors="ignore"), doubt, files, left_out)
 
 

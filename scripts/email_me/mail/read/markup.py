@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from html.parser import HTMLParser
 
-from email_me.mail.read import doubts
 from email_me.mail.read.lines import Line, cleaned
+from email_me.model.doubts import Doubt, Unreadable
 
 MAX_DEPTH = 400
 MAX_TAGS = 300_000
@@ -62,7 +62,7 @@ class _Page(HTMLParser):
         if tag in _END_TAG_OPTIONAL and self.open[-1].tag == tag:
             self.handle_endtag(tag)
         if len(self.open) > MAX_DEPTH:
-            raise doubts.Refused(doubts.TOO_COMPLEX)
+            raise Unreadable(Doubt.TOO_COMPLEX)
         parent = self.open[-1]
         looks = f"{values.get('class', '')} {values.get('id', '')} {values.get('style', '')}".lower()
         declared = _WHITE_SPACE.search(looks)
@@ -170,17 +170,17 @@ class _Page(HTMLParser):
             self.end_line()
 
 
-def from_html(html: str) -> tuple[list[Line], str]:
+def from_html(html: str) -> tuple[list[Line], Doubt | None]:
     """The lines, and a doubt if they stop short of the end."""
-    page, doubt = _Page(), ""
+    page, doubt = _Page(), None
     if html.count("<") > MAX_TAGS:
-        html, doubt = html[:MAX_TAGS], doubts.TOO_COMPLEX
+        html, doubt = html[:MAX_TAGS], Doubt.TOO_COMPLEX
     try:
         # The last tag flushes the text before it. close() would too, but is quadratic on broken markup.
         page.feed(html + "<br>")
-    except doubts.Refused as refusal:
+    except Unreadable as refusal:
         doubt = refusal.doubt
     except (AssertionError, ValueError):  # html.parser's answers to "<![x" and to an endless "&#111…"
-        doubt = doubts.UNREADABLE
+        doubt = Doubt.UNREADABLE
     page.end_line()
-    return page.lines, doubt or (doubts.UNREADABLE if page.rawdata else "")
+    return page.lines, doubt or (Doubt.UNREADABLE if page.rawdata else None)

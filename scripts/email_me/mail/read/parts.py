@@ -8,10 +8,10 @@ from email.message import Message
 from email.policy import Compat32
 from typing import Any, cast
 
-from email_me.mail.read import doubts
 from email_me.mail.read.charsets import MAX_HEADER_CHARACTERS, decode
 from email_me.mail.read.lines import Line, from_plain, unflowed
 from email_me.mail.read.markup import from_html
+from email_me.model.doubts import Doubt, Unreadable
 
 MAX_DEPTH = 12
 MAX_PARTS = 200
@@ -38,11 +38,11 @@ def parse(raw: bytes) -> Message:
         def attach(self, payload: Any) -> None:
             depths[id(payload)] = depths.get(id(self), 0) + 1
             if depths[id(payload)] > MAX_DEPTH or len(depths) > MAX_PARTS:
-                raise doubts.Refused(doubts.TOO_COMPLEX)
+                raise Unreadable(Doubt.TOO_COMPLEX)
             super().attach(payload)
 
     if max(raw.count(b"\n"), raw.count(b"\r")) > MAX_LINES:
-        raise doubts.Refused(doubts.TOO_COMPLEX)
+        raise Unreadable(Doubt.TOO_COMPLEX)
     return email.message_from_bytes(raw, Part, policy=_Policy())
 
 
@@ -72,15 +72,15 @@ class Body:
 
     lines: list[Line] = field(default_factory=list)
     files: list[Message] = field(default_factory=list)
-    doubt: str = ""  # with one, the lines are only a guess
+    doubt: Doubt | None = None  # with one, the lines are only a guess
     size: int = 0
 
     def add(self, part: Message) -> None:
         kind = part.get_content_type()
         if kind in _ENCRYPTED or (kind.startswith("multipart/") and not part.is_multipart()):
-            raise doubts.Refused(doubts.UNREADABLE)
+            raise Unreadable(Doubt.UNREADABLE)
         if kind == "text/vnd.google.email-reaction+json" or part.get_content_disposition() == "reaction":
-            raise doubts.Refused(doubts.REACTION)
+            raise Unreadable(Doubt.REACTION)
         if kind.startswith("multipart/"):
             children = _children(part)
             texts = [child for child in children if child.is_multipart() or _is_text(child)]
@@ -98,7 +98,7 @@ class Body:
         written = content(part)
         text, exact = decode(written[: max(MAX_BODY_BYTES - self.size, 0)], part.get_content_charset())
         self.size += len(written)
-        doubt = ""
+        doubt = None
         if part.get_content_subtype() == "html":
             lines, doubt = from_html(text)
         else:
@@ -106,8 +106,8 @@ class Body:
                 text = unflowed(text, delete_space=str(part.get_param("delsp")).lower() == "yes")
             lines = from_plain(text)
         if self.size > MAX_BODY_BYTES or text.count("\n") > MAX_LINES:
-            lines, doubt = lines[:MAX_LINES], doubts.TOO_COMPLEX
+            lines, doubt = lines[:MAX_LINES], Doubt.TOO_COMPLEX
         elif any(isinstance(defect, email.errors.InvalidBase64LengthDefect) for defect in part.defects):
-            doubt = doubts.UNREADABLE
+            doubt = Doubt.UNREADABLE
         self.lines += lines
-        self.doubt = self.doubt or doubt or ("" if exact else doubts.CHARSET)
+        self.doubt = self.doubt or doubt or (None if exact else Doubt.CHARSET)

@@ -4,10 +4,11 @@ import re
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from email_me.mail.read import doubts, phrases
+from email_me.mail.read import phrases
 from email_me.mail.read.headings import DATE, MAX_LINE_CHARACTERS, Heading, Thread, find_headings
 from email_me.mail.read.lines import Line, trimmed, without_links
 from email_me.mail.read.ours import Mail, is_selection, spelled
+from email_me.model.doubts import Doubt
 
 # A quote from a mail we cannot look up cannot be checked for new words. A short one passes for a selection.
 MAX_SELECTION_CHARACTERS = 1000
@@ -20,7 +21,7 @@ _FOOTNOTES = re.compile(r"Links:|-+|\[\d+\]:? \S+")
 class Words(NamedTuple):
     above: list[Line]
     below: list[Line]
-    doubt: str = ""
+    doubt: Doubt | None = None
     follows_own_reply: bool = False  # the quote is the owner's earlier reply, with our mail inside it
 
 
@@ -59,7 +60,7 @@ def _above(lines: list[Line], mail: Mail, thread: Thread) -> Words:
     headings = find_headings(lines, thread)
     direct = headings.pop() if headings and _says_nothing(lines[headings[-1].end :]) else None
     if earlier := next((heading for heading in headings if heading.of_thread), None):
-        doubt = "" if _heads_history(lines, earlier, direct, mail) else doubts.INSIDE_QUOTE
+        doubt = None if _heads_history(lines, earlier, direct, mail) else Doubt.INSIDE_QUOTE
         return Words(lines[: earlier.start], [], doubt, follows_own_reply=True)
     top = end = direct.start if direct else len(lines)
     # Step up to the top of the quote that our mail is in.
@@ -73,7 +74,7 @@ def _above(lines: list[Line], mail: Mail, thread: Thread) -> Words:
         # There may be a heading here all the same, in a form that we do not know.
         paragraph = " ".join(line.text for line in takewhile(_has_text, reversed(trimmed(lines[:end]))))
         unclear |= bool(headings) or any(name in paragraph for name in (thread.name, thread.address))
-    return Words(lines[:end], [], doubts.UNCLEAR_QUOTE if unclear else "")
+    return Words(lines[:end], [], Doubt.UNCLEAR_QUOTE if unclear else None)
 
 
 def _heads_history(lines: list[Line], earlier: Heading, direct: Heading | None, mail: Mail) -> bool:
@@ -113,19 +114,21 @@ def _without_marks(lines: list[Line], thread: Thread, answered: str | None) -> W
         # The owner may name one mark. Two, or a quoted one, are a mail of ours that we cannot look up.
         marked = [row for row, line in enumerate(lines) if _LIKE_A_MARK.search(line.text)]
         if len(marked) > 1 or any(lines[row].depth for row in marked):
-            return Words(lines[: marked[0]], [], doubts.UNCLEAR_QUOTE)
+            return Words(lines[: marked[0]], [], Doubt.UNCLEAR_QUOTE)
         return Words(lines, [])
     end = _after_quoted(lines, heading.end)
     above, quote, below = lines[: heading.start], lines[heading.end : end], lines[end:]
     if not quote:
         deleted = _says_nothing(below) and any(DATE.search(line.text) for line in lines[heading.start :])
-        return Words(above, [], "" if deleted else doubts.UNCLEAR_QUOTE)
+        return Words(above, [], None if deleted else Doubt.UNCLEAR_QUOTE)
     text = "\n".join(line.bare for line in quote)
     if answered and not is_selection(quote, answered):
-        return Words(above, below, doubts.INSIDE_QUOTE)
+        return Words(above, below, Doubt.INSIDE_QUOTE)
     if not answered and (len(text) > MAX_SELECTION_CHARACTERS or _LIKE_A_MARK.search(text)):
-        return Words(above, below, doubts.UNCLEAR_QUOTE)
-    return Words(above, below, doubts.INSIDE_QUOTE if any(line.depth and line.bare for line in below) else "")
+        return Words(above, below, Doubt.UNCLEAR_QUOTE)
+    return Words(
+        above, below, Doubt.INSIDE_QUOTE if any(line.depth and line.bare for line in below) else None
+    )
 
 
 def _unquoted(lines: list[Line]) -> list[Line]:
@@ -142,14 +145,14 @@ def new_words(lines: list[Line], mails: list[Mail], thread: Thread, answered: st
     for mail, older in pairwise(mails):
         between = lines[mail.end : older.start]
         if not mail.whole and mail.mark == older.mark:  # one mail, broken in two
-            return words._replace(below=_unquoted(between), doubt=doubts.INSIDE_QUOTE)
+            return words._replace(below=_unquoted(between), doubt=Doubt.INSIDE_QUOTE)
         rest, _ = _under(between, mail, thread, nested=nested)
         if stray := trimmed(_unquoted(_above(rest, older, thread).above)):
-            return words._replace(below=stray, doubt=doubts.INSIDE_QUOTE)
+            return words._replace(below=stray, doubt=Doubt.INSIDE_QUOTE)
     last = mails[-1]
     if last.start == last.end:
         before_mark = Line(lines[last.start].bare.partition(last.mark)[0])
-        return words._replace(below=[before_mark], doubt=doubts.INSIDE_QUOTE)
+        return words._replace(below=[before_mark], doubt=Doubt.INSIDE_QUOTE)
     below, clear = _under(lines[last.end :], last, thread, nested=nested)
     if not last.whole:
         if _says_nothing(below):
@@ -157,5 +160,5 @@ def new_words(lines: list[Line], mails: list[Mail], thread: Thread, answered: st
         # With the last mark gone, only a prefix shows that the quote is over.
         clear = clear and last.depth > 0 and not any(line.depth and line.bare for line in below)
     if not clear:
-        return words._replace(below=_unquoted(below), doubt=doubts.INSIDE_QUOTE)
+        return words._replace(below=_unquoted(below), doubt=Doubt.INSIDE_QUOTE)
     return words._replace(below=below)

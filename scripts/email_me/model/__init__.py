@@ -1,0 +1,1 @@
+"""Records, enums and the clock. No I/O, and only cheap imports, since every hook loads them."""

@@ -1,0 +1,24 @@
+"""Why the reader would not pass a reply on."""
+
+from enum import auto
+
+from email_me.model.reason import Reason
+
+
+class Doubt(Reason):
+    EMPTY = auto()
+    INSIDE_QUOTE = auto()
+    UNCLEAR_QUOTE = auto()
+    FOOTER = auto()
+    CHARSET = auto()
+    UNREADABLE = auto()
+    TOO_COMPLEX = auto()
+    TOO_LONG = auto()
+    REACTION = auto()
+
+
+class Unreadable(Exception):
+    """Reading cannot go on."""
+
+    def __init__(self, doubt: Doubt) -> None:
+        self.doubt = doubt
