@@ -53,7 +53,7 @@ def test_names_that_would_collide_are_numbered():
 
 
 def test_a_reply_of_files_alone_is_not_empty():
-    assert reading(with_files(clients.apple("", REPORT), "a.log"), REPORT) == (
+    assert reading(with_files(clients.apple("", REPORT), "a.log"), REPORT)[:4] == (
         "",
         None,
         [("a.log", b"data")],
@@ -90,7 +90,7 @@ def test_a_screenshot_is_kept_but_not_a_logo_or_our_own_plot():
 
 def test_a_logo_under_the_owners_own_signature_is_left_out():
     reply = with_images(message(REPORT, rich="yes<p>Mei</p><p><img src='cid:logo'></p>"), logo=b"logo")
-    assert reading(reply, signature="Mei") == ("yes", None, [], [])
+    assert reading(reply, signature="Mei")[:4] == ("yes", None, [], [])
 
 
 @pytest.mark.parametrize("after", ["Sent from my iPhone", MARK])

@@ -40,7 +40,7 @@ def test_text_that_does_not_fit_its_charset_is_asked_about_and_a_stop_still_show
     "raw",
     [
         b"Content-Type: multipart/mixed; boundary=b\n\nyes",
-        b"Content-Type: application/pkcs7-mime\n\nMIIB",
+        b"Content-Type: multipart/encrypted; boundary=b\n\n--b\n\nx\n--b--",
         b"Content-Transfer-Encoding: base64\n\neWVzI",
         b"Content-Type: text/html\n\ndrop it <!-- but not today",
         b"Content-Type: text/html\n\ndrop it <style> but not today",
@@ -48,6 +48,25 @@ def test_text_that_does_not_fit_its_charset_is_asked_about_and_a_stop_still_show
 )
 def test_damaged_or_encrypted_mail_is_asked_about(raw):
     assert reading(raw).doubt == Doubt.UNREADABLE
+
+
+def test_utf8_under_a_western_label_is_asked_about():
+    assert reading(labelled("Menü".encode(), "iso-8859-1")).doubt == Doubt.CHARSET
+
+
+@pytest.mark.parametrize(
+    ("kind", "doubt"),
+    [("pkcs7-mime", Doubt.SMIME), ("x-pkcs7-mime", Doubt.SMIME), ("ms-tnef", Doubt.WINMAIL)],
+)
+def test_a_wrapping_that_we_cannot_open_is_named(kind, doubt):
+    assert reading(f"Content-Type: application/{kind}\n\nMIIB".encode()).doubt == doubt
+
+
+@pytest.mark.parametrize(("text", "doubt"), [("", Doubt.WINMAIL), ("Go on.", None)])
+def test_winmail_matters_only_when_the_words_are_in_it(text, doubt):
+    reply = message(REPORT, plain=text)
+    reply.add_attachment(b"x", "application", "octet-stream", filename="winmail.dat")
+    assert reading(reply)[:2] == (text, doubt)
 
 
 def test_a_space_after_the_transfer_encoding_does_no_harm():
@@ -97,4 +116,4 @@ def test_the_store_is_asked_a_bounded_number_of_times():
 def test_a_corrupted_mail_gives_words_files_or_a_doubt(client, at, length, noise):
     raw = client("yes", REPORT).as_bytes()
     result = reading(raw[:at] + noise + raw[at + length :], REPORT)
-    assert result.text or result.files or result.doubt
+    assert result.passed_on or result.files or result.doubt

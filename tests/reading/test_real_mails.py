@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 
 from email_me.letters import compose
+from email_me.mail.read import Reading
 from lab.maillab import MailLab
 from letters.samples import SAMPLES, envelope
 from reading import clients
@@ -60,8 +61,9 @@ def real(name, language):
 def test_a_reply_to_each_kind_of_mail_is_read_from_every_client(name, language):
     sent, arrived = real(name, language)
     text = {"en": "yes", "zh": "改成这样：\n    x = 1\n> out.txt"}[language]
+    plainly = Reading(text, None, [], [], passed_on=text)
     read = {shape: reading(client(text, arrived), sent) for shape, client in SHAPES.items()}
-    assert {shape: result for shape, result in read.items() if result != (text, None, [], [])} == {}
+    assert {shape: result for shape, result in read.items() if result != plainly} == {}
 
 
 @pytest.mark.parametrize("typed", ["no", "yes", "stop", "status", "Only for checkout, please.", "停止"])
@@ -75,4 +77,5 @@ def test_a_word_typed_between_any_two_lines_of_a_report_is_never_lost(client, ty
     for row in range(marked[0] + 1, marked[-1] + 1):
         new = f"> {typed}" if kind == "plain" else f"<div>{typed}</div>"
         reply.set_content("\n".join([*lines[:row], new, *lines[row:]]), kind)
-        assert reading(reply, sent).doubt, lines[row]
+        result = reading(reply, sent)
+        assert not result.doubt and typed in result.text + result.unplaced, lines[row]

@@ -1,7 +1,6 @@
 import pytest
 
 from email_me.mail.read import guess_signature
-from email_me.model.doubts import Doubt
 from reading import clients
 from reading.clients import CLIENTS, message, reading, report
 
@@ -69,14 +68,15 @@ def test_a_signature_that_gmail_sets_apart_is_left_out():
     assert reading(message(REPORT, rich=f"yes<br><br>{card}")).text == "yes"
 
 
-def test_a_footer_under_the_quote_is_asked_about_until_setup_learns_it():
+def test_a_footer_under_the_quote_is_unplaced_until_setup_learns_it():
     def reply(word):
         quoted = clients.plain_of(clients.mutt(f"{word}\n\nMei", REPORT))
         return message(REPORT, plain=f"{quoted}\n{'_' * 40}\nThis mail is confidential.")
 
     first = reading(reply("ok"), REPORT)
-    assert first.doubt == Doubt.FOOTER
-    assert reading(reply("yes"), REPORT, signature=guess_signature(first.text, "ok"))[:2] == ("yes", None)
+    assert first.unplaced.endswith("confidential.")
+    learnt = guess_signature(f"{first.text}\n{first.unplaced}", "ok")
+    assert reading(reply("yes"), REPORT, signature=learnt).passed_on == "yes"
 
 
 @pytest.mark.parametrize("text", ["ok", "", "What is this?\nI never asked for it"])

@@ -40,7 +40,7 @@ TEXTS = [
 
 
 def sure(result):
-    assert result.doubt is None
+    assert (result.doubt, result.unplaced) == (None, "")
     return result.text
 
 
@@ -115,46 +115,11 @@ def test_whatever_the_agent_said_a_yes_is_a_yes(said, client):
     assert sure(reading(client("yes", sent), sent)) == "yes"
 
 
-@pytest.mark.parametrize("client", [c for c in CLIENTS if c not in (clients.no_quote, clients.netease)])
-@pytest.mark.parametrize("typed", ["No, rename it.", "no", "yes", "不要", "👎"])
-def test_words_typed_inside_the_quote_are_asked_about(client, typed):
-    edited = report(
-        body=f"Two tests still fail, since the fixture has no currency.\n{typed}\nShall I drop the table?"
-    )
-    assert reading(client("See below.", edited), REPORT).doubt
-
-
-def test_a_stop_inside_the_quote_is_the_best_guess():
-    quote = prefixed(PLAIN).replace("table?\n", "table?\n\nstop\n\n")
-    assert reading(quoting(quote), REPORT)[:2] == ("stop", Doubt.INSIDE_QUOTE)
-
-
-@pytest.mark.parametrize("after", [" but keep a copy", "\n> but keep a copy", "\n>\n> but keep a copy"])
-def test_words_typed_at_the_very_end_of_the_quote_are_asked_about(after):
-    assert reading(quoting(prefixed(PLAIN).rstrip() + after, "Drop it"), REPORT).doubt == Doubt.INSIDE_QUOTE
-
-
-def test_words_typed_between_the_heading_and_the_quote_are_asked_about():
-    reply = message(REPORT, plain=f"Drop it\n\n{clients.fields(REPORT)}\nbut keep a copy\n\n{PLAIN}")
-    assert reading(reply, REPORT).doubt
-
-
 def test_words_above_and_below_the_quote_are_both_kept():
     assert (
         sure(reading(quoting(prefixed(PLAIN), "Drop it.", "Back it up."), REPORT))
         == "Drop it.\n\nBack it up."
     )
-
-
-@pytest.mark.parametrize("first", [clients.apple, clients.gmail, clients.outlook, clients.qq, clients.mutt])
-@every_client_that_keeps_lines
-def test_a_reply_to_the_owners_own_reply_does_not_repeat_it(first, client):
-    earlier = first("Drop the table.", REPORT)
-    assert sure(reading(client("Wait, keep it.", earlier), REPORT)) == "Wait, keep it."
-
-
-def test_a_reply_to_the_owners_own_button_mail_does_not_repeat_it():
-    assert sure(reading(clients.apple("no", clients.no_quote("yes", REPORT)), REPORT)) == "no"
 
 
 @every_client_that_keeps_lines
@@ -176,8 +141,7 @@ def test_older_mails_and_replies_under_the_quote_do_not_leak(client, older):
 @every_client
 def test_a_mark_that_the_owner_mentions_never_costs_them_a_line(client):
     text = f"Explain\n{MARK}\nagain"
-    result = reading(client(text, REPORT), REPORT)
-    assert result.doubt or result.text == text
+    assert sure(reading(client(text, REPORT), REPORT)) == text
 
 
 def test_a_pasted_mail_of_the_owners_is_not_taken_for_history():
@@ -190,19 +154,6 @@ def test_a_selection_quoted_by_apple_mail_is_left_out():
     assert sure(reading(reply, REPORT)) == "No."
 
 
-@pytest.mark.parametrize(
-    ("parent", "doubt"), [(REPORT["Message-ID"], Doubt.INSIDE_QUOTE), ("<x@qq.com>", None)]
-)
-def test_a_selection_is_checked_for_new_words_when_the_headers_name_our_mail(parent, doubt):
-    reply = quoting("> Shall I drop the table? Not yet", "See below.")
-    reply.replace_header("In-Reply-To", parent)
-    assert reading(reply, REPORT)[:2] == ("See below.", doubt)
-
-
-def test_answers_between_selections_are_asked_about():
-    assert reading(quoting("> Two tests still fail\n\nFix them.\n\n> Shall I?\n\nNo."), REPORT).doubt
-
-
 @pytest.mark.parametrize("prefix", [prefixed, str])
 def test_a_quote_that_was_clipped_is_left_out(prefix):
     clipped = PLAIN[: PLAIN.index("ency")] + "\n...\n\n[Message clipped]  View entire message"
@@ -212,10 +163,6 @@ def test_a_quote_that_was_clipped_is_left_out(prefix):
 def test_a_quote_that_the_owner_trimmed_is_left_out():
     for kept in (PLAIN[: PLAIN.index("Yes:")], PLAIN[PLAIN.index("Shall") :]):
         assert sure(reading(quoting(prefixed(kept), below="yes"), REPORT)) == "yes"
-
-
-def test_words_under_a_cut_quote_with_no_prefix_are_asked_about():
-    assert reading(quoting(PLAIN[: PLAIN.index("Shall")], "Go on", "but slowly"), REPORT).doubt
 
 
 @pytest.mark.parametrize("mangled", ["#K7ABCD", "# k7abcd", "#k7zzzz"])

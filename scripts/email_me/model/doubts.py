@@ -7,10 +7,10 @@ from email_me.model.reason import Reason
 
 class Doubt(Reason):
     EMPTY = auto()
-    INSIDE_QUOTE = auto()
     UNCLEAR_QUOTE = auto()
-    FOOTER = auto()
     CHARSET = auto()
+    SMIME = auto()
+    WINMAIL = auto()
     UNREADABLE = auto()
     TOO_COMPLEX = auto()
     TOO_LONG = auto()

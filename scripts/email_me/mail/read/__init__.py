@@ -1,23 +1,26 @@
-"""Read a reply: the owner's words as written and their files, or the reason to ask. Pure: no IMAP, no store.
+"""Read a reply: the owner's words as written and their files, or why it cannot run. Pure: no IMAP, no store.
 
-No word is lost and no quoted history is added. Where that cannot be made sure of, there is a doubt.
+No word is lost and no quoted history is added. Words that cannot be placed are passed on under a label.
 """
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from email.errors import MessageError
 from email.utils import parseaddr
 from typing import NamedTuple
 
 from email_me import keys
+from email_me.mail.read.attribution import set_apart
 from email_me.mail.read.charsets import header_text
 from email_me.mail.read.files import Attachment, owners_files
-from email_me.mail.read.headings import Thread, unflattened
+from email_me.mail.read.inline import Answer
+from email_me.mail.read.instruction import Instruction, is_footer, put_together
 from email_me.mail.read.lines import Line, images_in
-from email_me.mail.read.ours import Mail, answered_mark, find_mails, quotable
-from email_me.mail.read.parts import Body, parse
+from email_me.mail.read.marks import Marked, answered_mark, first_quoted, look_up
+from email_me.mail.read.parts import Body, is_winmail, parse
 from email_me.mail.read.quote import Words, new_words
+from email_me.mail.read.sent import quotable
 from email_me.mail.read.signatures import guess_signature, unsigned
+from email_me.mail.read.thread import Thread
 from email_me.model.doubts import Doubt, Unreadable
 
 __all__ = ["Attachment", "Reading", "guess_signature", "quotable", "read"]
@@ -25,16 +28,20 @@ __all__ = ["Attachment", "Reading", "guess_signature", "quotable", "read"]
 MAX_INSTRUCTION_BYTES = 100_000
 MAX_SENDER_CHARACTERS = 200  # parseaddr recurses on each "("
 
-_FOOTER_RULE = re.compile(r"_{2,}|[-=*]{10,}")
 # What the standard library raises on malformed parameters, charsets and attached mails.
 _PARSER_ERRORS = (MessageError, ValueError, LookupError, TypeError)
 
 
 class Reading(NamedTuple):
-    text: str  # with a doubt, only the best guess
+    """With a doubt nothing may run, and the texts are only the best guess."""
+
+    text: str  # what the owner wrote for certain
     doubt: Doubt | None
     files: list[Attachment]
     left_out: list[str]  # the names of files over a limit
+    passed_on: str = ""  # for the agent: `text`, with the lines it answers and with `unplaced` under labels
+    unplaced: str = ""  # what the owner may or may not have written
+    inline: bool = False  # some of the words stood inside the quote
 
 
 def read(
@@ -43,6 +50,7 @@ def read(
     sent: Callable[[str], str | None],
     address: str,
     owner: str,
+    aliases: Sequence[str] = (),
     signature: str = "",
     name: str = keys.SENDER_NAME,
 ) -> Reading:
@@ -61,41 +69,55 @@ def read(
         name=name,
         address=address,
         owner_name=header_text(parseaddr(message.get("From", "")[:MAX_SENDER_CHARACTERS])[0]),
-        owner=owner,
+        owner_addresses=(owner, *aliases),
         subject=header_text(message.get("Subject", "")),
         answers_us=mark is not None,
     )
-    lines = list(unflattened(body.lines, address))
-    mails = find_mails(lines, sent)
-    words = new_words(lines, mails, thread, sent(mark) if mark and not mails else None)
-    above, below, logos = unsigned(words.above, words.below, signature, owner)
+    lines = set_apart(body.lines, thread)
+    known = look_up(keys.MARK.findall("\n".join([mark or "", *(line.text for line in lines)])), sent)
+    marked = first_quoted(lines, known)
+    words = new_words(lines, marked, known.get(mark or ""), thread)
+    above, below, logos = unsigned(words.above, list(words.below), signature, thread.owner_addresses)
     try:
         files, left_out = owners_files(
             body.files,
-            quoted=_quoted_images(lines, words, mails),
+            quoted=_quoted_images(lines, words, marked),
             logos=logos,
-            ours={digest for mail in mails for digest in mail.files},
+            ours={digest for mail in known.values() for digest in mail.files} if marked else (),
         )
     except _PARSER_ERRORS:
         files, left_out, body.doubt = [], [], Doubt.UNREADABLE
 
-    paragraphs = ("\n".join(line.text.rstrip() for line in part) for part in (above, below) if part)
-    written = "\n\n".join(paragraphs).encode(errors="replace")
+    instruction = _instruction(above, below, words)
     doubt = body.doubt or words.doubt
-    if below and words.follows_own_reply and not mails[-1].depth:
-        doubt = doubt or Doubt.UNCLEAR_QUOTE  # it may be the end of that earlier reply
-    elif above and below and _FOOTER_RULE.fullmatch(below[0].bare):
-        doubt = doubt or Doubt.FOOTER
-    elif len(written) > MAX_INSTRUCTION_BYTES:
+    if len((instruction.text + instruction.unplaced).encode()) > MAX_INSTRUCTION_BYTES:
         doubt = doubt or Doubt.TOO_LONG
-    elif not (written or files or left_out):
+    elif not instruction.passed_on and any(map(is_winmail, body.files)):
+        doubt = Doubt.WINMAIL
+    elif not (instruction.passed_on or files or left_out):
         doubt = doubt or Doubt.EMPTY
-    return Reading(written[:MAX_INSTRUCTION_BYTES].decode(errors="ignore"), doubt, files, left_out)
+    text, passed_on, unplaced = map(_shortened, instruction) if doubt else instruction
+    inline = any(answer.quoted for answer in words.inside)
+    return Reading(text, doubt, files, left_out, passed_on, unplaced, inline)
 
 
-def _quoted_images(lines: list[Line], words: Words, mails: list[Mail]) -> set[str]:
+def _instruction(above: list[Line], below: list[Line], words: Words) -> Instruction:
+    answers = [Answer((), above), *words.inside]
+    if is_footer(below, has_other_words=bool(above or words.inside)):
+        return put_together(answers, footer=below)
+    # Under words of the owner's and then a cut quote, there is most likely only a signature.
+    quoted = words.cut_after if words.inside or not above else ()
+    return put_together([*answers, Answer(quoted, below)], footer=[])
+
+
+def _shortened(text: str) -> str:
+    return text.encode()[:MAX_INSTRUCTION_BYTES].decode(errors="ignore")
+
+
+def _quoted_images(lines: list[Line], words: Words, marked: Marked | None) -> set[str]:
     """The images shown only in the history. One inside a mail of ours that had none is the owner's."""
-    pasted = [line for mail in mails if not mail.files for line in lines[mail.start : mail.end]]
-    last = mails[-1].end if mails else len(lines)
-    under = [line for line in lines[last:] if not line.depth]
-    return images_in(lines) - images_in(words.above + words.below + pasted + under)
+    ours = lines[words.quoted.start : words.quoted.stop]
+    if marked and marked.sent.files:
+        ours = [line for line in ours if marked.depth and not line.depth]
+    inside = [line for answer in words.inside for line in answer.lines]
+    return images_in(lines) - images_in([*words.above, *inside, *ours, *words.below])

@@ -11,6 +11,7 @@ MAX_HEADER_CHARACTERS = 4000
 # The web reads "ascii" as Windows-1252, which accepts any bytes. Chinese clients write GB18030 under
 # the names of its subsets.
 _SUPERSETS = dict.fromkeys(("", "ascii", "us-ascii"), "utf-8") | dict.fromkeys(("gbk", "cp936"), "gb18030")
+_WESTERN = ("windows-1250", "windows-1252", "iso-8859-")
 _PRIVATE_USE = re.compile(r"[\ue000-\uf8ff]")
 
 
@@ -25,7 +26,13 @@ def decode(content: bytes, charset: str | None) -> tuple[str, bool]:
         return webencodings.decode(content, encoding, "replace")[0], False
     # GB18030 has no holes: it reads a code that stands for no character as one for private use.
     unassigned = encoding == "gb18030" and _PRIVATE_USE.search(text)
-    return text, not unassigned and (bool(declared) or content.isascii())
+    # Nor has Latin-1, so UTF-8 under that label would run as "cafÃ©".
+    mislabelled = encoding.startswith(_WESTERN) and not content.isascii() and _is_utf8(content)
+    return text, not (unassigned or mislabelled) and (bool(declared) or content.isascii())
+
+
+def _is_utf8(content: bytes) -> bool:
+    return content.decode(errors="ignore").encode() == content
 
 
 def header_text(value: str) -> str:

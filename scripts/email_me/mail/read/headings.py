@@ -4,7 +4,6 @@ The owner can type or paste either, so a heading says whether it is provably of 
 """
 
 import re
-from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -12,7 +11,8 @@ from email_me import keys
 from email_me.mail.read import phrases
 from email_me.mail.read.lines import Line, without_links
 from email_me.mail.read.markup import RULE
-from email_me.mail.read.ours import spelled
+from email_me.mail.read.sent import letters_of
+from email_me.mail.read.thread import Sender, Thread
 
 MAX_LINE_CHARACTERS = 600
 MAX_WROTE_LINES = 6
@@ -23,8 +23,8 @@ MAX_BLOCK_LINES = 20
 SEARCHED_CHARACTERS = 110_000
 
 _FIELD = re.compile(r"[|*\s]*+([^\W\d_][^:：|*\d]{0,24}+)\**+\s*+[:：|][*\s]*+(.*)")
-_DAY = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)|\d[/.-]\d\d?[/.-]\d")
-DATE = re.compile(rf"\d:\d\d|{_DAY.pattern}")
+DAY = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)|\d[/.-]\d\d?[/.-]\d")
+DATE = re.compile(rf"\d:\d\d|{DAY.pattern}")
 _WROTE = re.compile(rf"(?:{phrases.WROTE})(?![a-z])", re.IGNORECASE)
 _ENDS_AS_WROTE = re.compile(rf"(?:[:：]|@[\w.-]+>|--|{phrases.WROTE})$", re.IGNORECASE)
 _RUNS_ON = re.compile(rf"(?:{phrases.WROTE}) ?[:：]")
@@ -37,31 +37,13 @@ _DIRECTION_MARKS = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202b\u202c\
 _REPLY_PREFIXES = re.compile(r"(?:\w{1,8}\s?[:：]\s*)*")
 
 
-class Thread(NamedTuple):
-    """What a heading of this thread would hold."""
-
-    name: str
-    address: str
-    owner_name: str
-    owner: str
-    subject: str
-    answers_us: bool  # the mail that this one replies to is ours
-
-
 class Heading(NamedTuple):
     start: int
     end: int
     of_thread: bool = False
     of_own_reply: bool = False  # beyond doubt, it heads an earlier reply of the owner's
-
-
-def _any_of(*names: str) -> re.Pattern[str]:
-    choices = "|".join(r"\s+".join(map(re.escape, name.split())) for name in names if name.strip()) or "(?!)"
-    return re.compile(rf"(?<![a-z.-])(?:{choices})(?![a-z])", re.IGNORECASE)
-
-
-def _letters(text: str) -> str:
-    return spelled(text).replace(" ", "")
+    sender: Sender = Sender.OTHER
+    is_block: bool = False
 
 
 class _Finder:
@@ -71,9 +53,8 @@ class _Finder:
             for text in (line.bare[:MAX_LINE_CHARACTERS] for line in lines)
         ]
         self.lines, self.thread = lines, thread
-        self.name = _any_of(thread.address, thread.owner, thread.name, thread.owner_name)
-        self.owner = _any_of(thread.owner, thread.owner_name)
-        self.subject = _letters(_REPLY_PREFIXES.sub("", thread.subject, count=1))
+        self.name = thread.names
+        self.subject = letters_of(_REPLY_PREFIXES.sub("", thread.subject, count=1))
 
     def block_at(self, start: int) -> Heading | None:
         sender = _FIELD.match(self.texts[start])
@@ -92,16 +73,17 @@ class _Finder:
                 end = row + 1
             elif text:
                 break
-        by_owner = self._is_owner(sender[2])
         start = self._with_leading_fields(start, end, labels)
         block = " ".join(self.texts[start:end])
         named = bool(self.name.search(block))
         if len(labels) < (2 if named and sender[1].strip().lower() in phrases.FROM else 3):
             return None
         of_thread = named and bool(
-            keys.KEY.search(block) or (self.subject and self.subject in _letters(block))
+            keys.KEY.search(block) or (self.subject and self.subject in letters_of(block))
         )
-        return Heading(self._top(start, of_block=True), end, of_thread, of_thread and by_owner)
+        by = self.thread.sender_in(sender[2])
+        own = of_thread and by in (Sender.OWNER, Sender.EITHER)
+        return Heading(self._top(start, of_block=True), end, of_thread, own, by, is_block=True)
 
     def _with_leading_fields(self, start: int, end: int, labels: list[str]) -> int:
         """Hotmail, GMX and Huawei give the date or the subject before the sender."""
@@ -113,12 +95,6 @@ class _Finder:
             start -= 1
         return start
 
-    def _is_owner(self, sender: str) -> bool:
-        # With one mailbox, our own mail comes from the owner's address too.
-        return bool(self.owner.search(sender)) and self.thread.name not in sender.replace(
-            self.thread.owner, ""
-        )
-
     def _label(self, row: int) -> str:
         field = _FIELD.match(self.texts[row])
         return field[1].strip().lower() if field else ""
@@ -127,7 +103,7 @@ class _Finder:
         """In a language we have no labels for, the sender's field is the one that holds only our name."""
         if label in phrases.FROM or label in phrases.OTHER_FIELDS:
             return label in phrases.FROM
-        return bool(self.name.search(value)) and not _letters(self.name.sub("", without_links(value)))
+        return bool(self.name.search(value)) and not letters_of(self.name.sub("", without_links(value)))
 
     def _is_wrapped(self, row: int) -> bool:
         """Whether a line goes on from the field above it, or is a field we have no label for."""
@@ -135,7 +111,7 @@ class _Finder:
         if any(self._label(r) in phrases.OTHER_FIELDS for r in range(row + 1, len(self.texts))[:1]):
             return not _WROTE.search(text)
         is_address = "@" in text and text.endswith((">", ";", "]"))
-        return is_address or (len(self.texts[row - 1] + text) > 60 and _letters(text) in self.subject)
+        return is_address or (len(self.texts[row - 1] + text) > 60 and letters_of(text) in self.subject)
 
     def wrote_ending_at(self, last: int, floor: int) -> Heading | None:
         """The fewest lines up to `last` that make a whole "On DATE, NAME wrote:", in any language."""
@@ -157,11 +133,12 @@ class _Finder:
             if dated and (named or (verb and (_OPENS_WITH_DATE.match(line) or "@" in line))):
                 if not self._is_date_cut(start, floor):
                     introduces = verb or (addressed and text.endswith((":", "：")))
-                    of_thread = bool(named and introduces and (addressed or _DAY.search(text)))
-                    own = of_thread and addressed and self._is_owner(text) and not self.thread.answers_us
-                    return Heading(top, last + 1, of_thread, own)
+                    of_thread = bool(named and introduces and (addressed or DAY.search(text)))
+                    by = self.thread.sender_in(text)
+                    own = of_thread and addressed and by in (Sender.OWNER, Sender.EITHER)
+                    return Heading(top, last + 1, of_thread, own and not self.thread.answers_us, by)
             elif named and (verb or addressed):
-                undated = Heading(top, last + 1, bool(verb) and addressed)
+                undated = Heading(top, last + 1, bool(verb) and addressed, sender=self.thread.sender_in(text))
         return undated
 
     def _wraps_into(self, line: str, rest: str) -> bool:
@@ -199,16 +176,6 @@ class _Finder:
     def _written_above(self, start: int) -> tuple[int, str]:
         rows = range(start - 1, max(start - 4, -1), -1)
         return next(((row, self.texts[row]) for row in rows if self.texts[row]), (start, ""))
-
-
-def unflattened(lines: list[Line], address: str) -> Iterator[Line]:
-    """Yahoo's plain text runs the quote on from "wrote:". Give it a line of its own."""
-    for line in lines:
-        wrote = "#" in line.text and _RUNS_ON.search(line.text, 0, MAX_LINE_CHARACTERS)
-        if wrote and address in line.text[: wrote.end()] and not keys.MARK.search(line.text, 0, wrote.end()):
-            yield Line(line.text[: wrote.end()])
-            line = line._replace(text="> " * line.depth + line.text[wrote.end() :])
-        yield line
 
 
 def find_headings(lines: list[Line], thread: Thread) -> list[Heading]:

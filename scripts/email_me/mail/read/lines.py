@@ -13,6 +13,7 @@ _PATH = r"(?:[^\s<>()\[\]]++|\([^\s<>()\[\]]*+\))"
 _LINK = re.compile(
     rf"""<\s*+(?:mailto:|[^\s<>@?]++@[^\s<>?]++\?)[^<>]{{0,2000}}+>
     | [<(\[]\s*+{_TARGET}{_PATH}*+(?:[ ]?\n{_PATH}++)*+\s*+[>)\]]
+    | <https?://[^<>\n]{{0,2000}}+>
     | <\s*+{_TARGET}[^\s<>]*+>?
     | mailto:\S++
     | https://(?:\w++\.safelinks\.protection\.outlook|urldefense(?:\.proofpoint)?)\.com/\S++
@@ -26,6 +27,7 @@ class Line(NamedTuple):
     text: str  # with ">" in front where it is quoted
     in_signature: bool = False  # by the client's own markup
     images: tuple[str, ...] = ()  # the Content-IDs shown here
+    unsure: bool = False  # it may not be the owner's
 
     @property
     def depth(self) -> int:

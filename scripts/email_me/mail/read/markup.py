@@ -102,6 +102,8 @@ class _Page(HTMLParser):
             element = self.open[-1]
             if _BLOCK.fullmatch(element.tag):
                 self.end_block(element)
+                if element.tag == "li":  # an empty one must not pass its bullet to the next words
+                    self.bullet = ""
             elif element.tag in _STRUCK:
                 self.write("~~")
             elif element.target:

@@ -1,195 +1,177 @@
-"""Find our own mails in a reply, by their marks and by the words we know we sent.
+"""Follow our own mail through a reply, line by line, and find what was written into it.
 
-A quoted line is ours only if its letters come next in what we sent. That holds however a client wraps,
-prefixes or flattens the quote, and it fails for a line that the owner wrote in.
+A quoted line is ours only if we sent its letters. That holds however a client wraps, prefixes or flattens
+the quote, and it fails for a line that the owner wrote in.
 """
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from email.message import EmailMessage
-from functools import cache
+from enum import Enum, auto
+from itertools import groupby
 from typing import NamedTuple
 
-from email_me import keys
-from email_me.mail.read.files import digest
-from email_me.mail.read.lines import Line, without_links
-from email_me.mail.read.markup import from_html
+from email_me.mail.read.lines import Line
+from email_me.mail.read.sent import TELLING_LETTERS, Form, Match, Sent, letters_of
 
-MAX_LOOKUPS = 100
-MAX_MAILS = 50
-# A line with fewer letters, such as "no", turns up in any text by chance.
-TELLING_LETTERS = 12
-MAX_DROPPED_LETTERS = 200
-
-# Ends each part of a `quotable`, so that those of two mails with one mark can simply be joined.
-_END = "\f"
-_DIGEST = re.compile(r"\v(\w+)")
-_NOT_LETTERS = re.compile(r"[^\w\n \u2600-\u27bf\U0001f300-\U0001faff]+")
-_LIST_NUMBER = re.compile(r"\d{1,3}")  # which a client may turn into a bullet
-_COLOUR = re.compile(r"#[a-f2-7]+")
+MAX_LINES_AHEAD = 30
 
 
-def quotable(message: EmailMessage) -> str:
-    """What to keep of a mail we send, so as to know it again: the words of each part, and its files."""
-    plain, html = message.get_body(("plain",)), message.get_body(("html",))
-    forms = [plain.get_content()] if plain else []
-    if html:
-        forms.append("\n".join(line.text for line in from_html(html.get_content())[0]))
-    files = [digest(part) for part in message.walk() if not part.is_multipart() and part not in (plain, html)]
-    return "".join(form + _END for form in (*forms, "".join(f"\v{file}" for file in files)))
+class Source(Enum):
+    OURS = auto()
+    OWNER = auto()
+    UNKNOWN = auto()  # the owner may have typed it, or a client may have changed a line of ours
 
 
-class Mail(NamedTuple):
-    """Where one of our mails stands among the reply's lines."""
+class Row(NamedTuple):
+    source: Source
+    opens_line: bool = False  # it starts where a line of our mail starts
+    added: str = ""  # words among ours on the same line
+    added_by: Source = Source.UNKNOWN
 
-    start: int
-    end: int
-    mark: str
-    depth: int
+
+class Quote(NamedTuple):
+    """Our mail as it stands in a reply. Lines with no letters have no row."""
+
+    rows: dict[int, Row]
+    end: int  # one past its last line
     whole: bool  # it runs as far as its last mark
-    files: list[str]  # the digests of the files it had
+    prefixed: bool
+    our_letters: int  # how many were found
 
 
-def spelled(text: str) -> str:
-    """Only letters, digits, emoji, spaces and line breaks: the rest is a client's to change."""
-    return _NOT_LETTERS.sub(" ", text).replace("_", " ").casefold()
+class _Walk:
+    """One pass down the reply, against one form of our mail."""
 
+    def __init__(self, lines: list[Line], start: int, form: Form, mark: str, prefixed: bool) -> None:
+        self.lines, self.form, self.prefixed = lines, form, prefixed
+        text = form.tidy("\n".join(line.text for line in lines[start:]))
+        self.texts = dict(enumerate(text.split("\n"), start))
+        self.letters = {row: found for row, found in enumerate(letters_of(text).split("\n"), start) if found}
+        self.quoted = [row for row in self.letters if not prefixed or lines[row].depth]
+        self.last_mark = form.letters.rfind(mark[1:])
+        self.rows: dict[int, Row] = {}
+        self.at, self.end, self.our_letters = 0, start, 0
+        self.passed = 0  # how many of `quoted`
+        self.adrift = True  # the last line was not ours, so the next may be from anywhere in our mail
 
-class _Sent(NamedTuple):
-    letters: str
-    lines: set[str]
+    def run(self) -> Quote:
+        quoted = set(self.quoted)
+        for is_quoted, rows in groupby(self.letters, quoted.__contains__):
+            if is_quoted:
+                for row in rows:
+                    if not self.is_whole():
+                        self.passed += 1
+                        self.place(row)
+            elif not self.is_whole():
+                self.place_unprefixed(list(rows))
+        rows_within = {row: placed for row, placed in self.rows.items() if row < self.end}
+        return Quote(rows_within, self.end, self.is_whole(), self.prefixed, self.our_letters)
 
-    @classmethod
-    def of(cls, form: str) -> "_Sent":
-        lines = spelled(form).replace(" ", "").split("\n")
-        return cls("".join(lines), set(lines))
+    def is_whole(self) -> bool:
+        return self.at > self.last_mark >= 0
 
-    def after(self, words: str, at: int) -> int | None:
-        """Where a quoted line ends, if it is found from `at` on."""
-        letters = words.replace(" ", "")
-        number = _LIST_NUMBER.match(self.letters, at)
-        for start in range(at, (number.end() if number else at) + 1):
-            if self.letters.startswith(letters, start):
-                return start + len(letters)
-        if len(letters) >= TELLING_LETTERS and (end := self._after_gaps(words, at)):
-            return end
-        if len(letters) >= TELLING_LETTERS or letters in self.lines or letters[::-1] in self.lines:
-            found = self.letters.find(letters, at)
-            return found + len(letters) if found >= 0 else None
-        return None
+    def take(self, row: int, match: Match, added_by: Source = Source.UNKNOWN) -> None:
+        self.rows[row] = Row(Source.OURS, match.start in self.form.line_starts, match.rest.strip(), added_by)
+        self.at, self.end, self.adrift = match.end, row + 1, False
+        self.our_letters += match.end - match.start
 
-    def _after_gaps(self, words: str, at: int) -> int | None:
-        """Clients drop pictures, numbers, and characters that their charset lacks."""
-        for word in words.split():
-            at = self.letters.find(word, at, at + len(word) + MAX_DROPPED_LETTERS)
-            if at < 0:
-                return None
-            at += len(word)
-        return at
+    def place(self, row: int) -> None:
+        text, letters = self.texts[row], self.letters[row]
+        if len(letters) >= TELLING_LETTERS and self.form.letters.startswith(letters, self.at):
+            return self.take(row, Match(self.at, self.at + len(letters)))
+        head = self.form.follow(text, self.at)
+        if not head.rest and (self.goes_on(head.end) or not self.goes_on(self.at)):
+            return self.take(row, head)
+        if self.resumes(self.at):
+            # Above our first line it may be a gateway's banner.
+            self.rows[row] = Row(self.who_added(text) if self.our_letters else Source.UNKNOWN)
+        elif head.end > self.at and self.resumes(head.end):
+            self.take(row, head, self.who_added(head.rest))
+        elif (tail := self.form.follow_after_words(head.rest, head.end)) and self.goes_on(tail.end):
+            added = Line(tail.rest).bare
+            self.take(row, Match(self.at, tail.end, added), self.who_added(added))
+        elif match := self.elsewhere(row):
+            self.take(row, match)
+        elif head.end - self.at >= TELLING_LETTERS:
+            self.take(row, head)
+        else:
+            self.rows[row], self.adrift = Row(Source.UNKNOWN), True
 
+    def who_added(self, text: str) -> Source:
+        """Of words put in where nothing of ours is missing. A "yes" that we also wrote is never certain."""
+        return Source.UNKNOWN if self.form.search(text) else Source.OWNER
 
-def _forms(stored: str) -> Iterator[tuple[Callable[[str], str], str]]:
-    """Each part of a mail as we sent it, then each again with no link targets, which clients rewrite."""
-    for tidy in (str, without_links):
-        for form in stored.split(_END):
-            yield tidy, tidy(form)
+    def elsewhere(self, row: int) -> Match | None:
+        """Where a line is if something before it, or in it, was left out."""
+        text, letters = self.texts[row], self.letters[row]
+        if len(letters) < TELLING_LETTERS:
+            # A short line is in many places. The next line tells which.
+            pair = self.search(" ".join([text, *(self.texts[after] for after in self.ahead(1))]))
+            if pair and self.ahead(1) and self.form.has_next(text, pair.start):
+                return self.form.follow(text, pair.start)
+            plausible = letters in self.form.lines or (self.prefixed and self.adrift)
+            return self.search(text) if plausible else None
+        found = self.search(text)
+        if found and not found.rest:
+            return found
+        # Among scattered words a typed "no" is found by chance, so the line must end where one of ours can.
+        gapped = self.form.follow_with_gaps(text, found.start if found else self.at)
+        if gapped and (gapped.end in self.form.line_starts or self.goes_on(gapped.end)):
+            return gapped
+        return found
 
+    def search(self, text: str) -> Match | None:
+        """The owner may quote pieces in any order, but one piece never runs backwards."""
+        found = self.form.search(text, self.at)
+        return found if found and (self.adrift or found.start >= self.at) else None
 
-def is_selection(lines: list[Line], stored: str) -> bool:
-    """Whether these lines are one unbroken piece of a mail we sent."""
-    text = "\n".join(line.text for line in lines)
-    return any(_Sent.of(tidy(text)).letters in _Sent.of(form).letters for tidy, form in _forms(stored))
-
-
-class _Reply:
-    def __init__(self, lines: list[Line]) -> None:
-        self.lines = lines
-        text = "\n".join(line.text for line in lines)
-        self.words = cache(lambda tidy: spelled(tidy(text)).split("\n"))
-
-    def locate(self, mark: str, row: int, floor: int, stored: str) -> Mail:
-        """The longest stretch around the mark in `row`, and not above `floor`, that we sent."""
-        best = Mail(row, row, mark, self.lines[row].depth, False, _DIGEST.findall(stored))
-        for tidy, form in _forms(stored):
-            for start, end, whole in self._stretches(self.words(tidy), _Sent.of(form), mark[1:], row, floor):
-                if (end - start, whole) > (best.end - best.start, best.whole):
-                    best = best._replace(start=start, end=end, whole=whole)
-                if whole and end - 1 > row:  # from one mark to the other
-                    return best
-        # One mark with hardly a word of ours around it is the owner speaking of that mail.
-        around = "".join(self.words(str)[best.start : best.end]).replace(" ", "").split(mark[1:])
-        mentioned = len(around) <= 2 and len("".join(around)) < TELLING_LETTERS
-        return best._replace(start=row, end=row) if mentioned else best
-
-    def _stretches(
-        self, words: list[str], sent: _Sent, mark: str, row: int, floor: int
-    ) -> Iterator[tuple[int, int, bool]]:
-        """Read up and down from the mark, taking it for our first and then for our last."""
-        before, found, after = words[row].partition(mark)
-        first, last = sent.letters.find(mark), sent.letters.rfind(mark)
-        if not found or first < 0:
-            return
-        for at in (first, last):
-            upward = ((r, (before if r == row else words[r])[::-1]) for r in range(row, floor - 1, -1))
-            downward = ((r, mark + after if r == row else words[r]) for r in range(row, len(words)))
-            top, _ = self._follow(upward, sent._replace(letters=sent.letters[:at][::-1]), row)
-            bottom, read = self._follow(downward, sent._replace(letters=sent.letters[at:]), row)
-            if top is not None and bottom is not None:
-                yield top, bottom + 1, at + read > last
-
-    def _follow(self, rows: Iterable[tuple[int, str]], sent: _Sent, origin: int) -> tuple[int | None, int]:
-        """The farthest row up to which every line is ours, and how many of our letters that covers."""
-        prefixed = self.lines[origin].depth > 0
-        farthest, covered, at, after_blank = None, 0, 0, False
-        for row, words in rows:
-            line, letters = self.lines[row], words.replace(" ", "")
-            blank = not line.text.strip()
-            if prefixed and not blank and not line.depth:
-                # With its prefix lost, a line must come straight next, and be our last or lead to more.
-                too_short = len(letters) < (TELLING_LETTERS if after_blank else 1)
-                if too_short or not sent.letters.startswith(letters, at):
-                    break
-                at += len(letters)
-                if at == len(sent.letters):
-                    farthest, covered = row, at
-            elif letters or row == origin:
-                end = sent.after(words, at)
-                if end is None:
-                    break
-                farthest, covered, at = row, end, end
-            after_blank = blank
-        return farthest, covered
-
-
-def answered_mark(in_reply_to: str) -> str | None:
-    """The mark of the mail that a reply answers. Our Message-IDs hold it, after the key."""
-    key = keys.KEY.search(in_reply_to)
-    mark = key and keys.MARK.match("#" + in_reply_to[key.end() + 1 :])
-    return mark[0] if mark else None
-
-
-def find_mails(lines: list[Line], sent: Callable[[str], str | None]) -> list[Mail]:
-    """Our mails, from the top. One with no lines is a mark of ours amid other words."""
-    reply = _Reply(lines)
-    stored: dict[str, str | None] = {}
-    mails: list[Mail] = []
-    floor = 0
-    for row, line in enumerate(lines):
-        if row < floor or "#" not in line.text:
-            continue
-        for mark in keys.MARK.findall(line.text):
-            if mark not in stored and len(stored) < MAX_LOOKUPS and not _COLOUR.fullmatch(mark):
-                stored[mark] = sent(mark)
-            if text := stored.get(mark):
-                mails.append(reply.locate(mark, row, floor, text))
-                floor = mails[-1].end
+    def place_unprefixed(self, rows: list[int]) -> None:
+        """These are the owner's, unless they fill a gap in the quote: then a wrap has lost their prefix."""
+        matches, at = {}, self.at
+        for row in rows:
+            if at > self.last_mark or not self.form.has_next(self.texts[row], at):
                 break
-        if len(mails) == MAX_MAILS or (mails and _is_broken(mails)):
-            break
-    return mails
+            matches[row] = self.form.follow(self.texts[row], at)
+            at = matches[row].end
+        set_apart = not self.lines[rows[0] - 1].text.strip() and at - self.at < TELLING_LETTERS
+        fills_gap = len(matches) == len(rows) and self.goes_on(at) and not set_apart
+        if fills_gap or at > self.last_mark:
+            for row, match in matches.items():
+                self.take(row, match)
+        else:
+            self.rows |= dict.fromkeys(rows, Row(Source.OWNER))
+            self.adrift = True
+
+    def goes_on(self, at: int) -> bool:
+        """Whether the next quoted line is the one that we sent from `at` on."""
+        return any(self.form.has_next(self.texts[row], at) for row in self.ahead(1))
+
+    def resumes(self, at: int) -> bool:
+        """Whether the next quoted line is, or a telling one soon after."""
+        opening = self.form.letters[at : at + TELLING_LETTERS]
+        return self.goes_on(at) or any(
+            len(self.letters[row]) >= TELLING_LETTERS
+            and opening in self.letters[row][: 2 * TELLING_LETTERS]
+            and self.form.has_next(self.texts[row], at)
+            for row in self.ahead(MAX_LINES_AHEAD)
+        )
+
+    def ahead(self, count: int) -> list[int]:
+        return self.quoted[self.passed : self.passed + count]
 
 
-def _is_broken(mails: list[Mail]) -> bool:
-    """Once a mail is in pieces the reply is in doubt, and comparing on would only cost time."""
-    last = mails[-1]
-    return last.start == last.end or (len(mails) > 1 and not mails[-2].whole and mails[-2].mark == last.mark)
+def _unexplained(quote: Quote, lines: list[Line]) -> int:
+    """How many letters of the reply one reading leaves that are not ours."""
+    within = (
+        row.added if row.source is Source.OURS else lines[number].text for number, row in quote.rows.items()
+    )
+    return len(letters_of("".join([*within, *(line.text for line in lines[quote.end :])])))
+
+
+def follow(lines: list[Line], start: int, sent: Sent, *, prefixed: bool) -> Quote:
+    """Our mail from `start` on, read against the form of it that explains the most."""
+    quotes = []
+    for form in sent:
+        quote = _Walk(lines, start, form, sent.mark, prefixed).run()
+        if quote.whole and all(row.source is Source.OURS and not row.added for row in quote.rows.values()):
+            return quote
+        quotes.append(quote)
+    return min(quotes, key=lambda quote: _unexplained(quote, lines))

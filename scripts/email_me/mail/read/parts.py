@@ -19,7 +19,8 @@ MAX_PARAMETERS = 64
 MAX_LINES = 500_000  # 25 MB of base64 has 330,000
 MAX_BODY_BYTES = 8_000_000
 
-_ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+_SMIME = ("application/pkcs7-mime", "application/x-pkcs7-mime")
+_WINMAIL = ("application/ms-tnef", "application/vnd.ms-tnef")
 # Exchange makes files of the text that follows an attachment.
 _DISPLACED_TEXT = re.compile(r"ATT\d{5}\.(txt|html?)")
 
@@ -52,6 +53,10 @@ def content(part: Message) -> bytes:
     return cast(bytes, part.get_payload(decode=True) or b"")
 
 
+def is_winmail(part: Message) -> bool:
+    return part.get_content_type() in _WINMAIL or (part.get_filename() or "").lower() == "winmail.dat"
+
+
 def _children(part: Message) -> list[Message]:
     return cast(list[Message], part.get_payload())
 
@@ -77,7 +82,9 @@ class Body:
 
     def add(self, part: Message) -> None:
         kind = part.get_content_type()
-        if kind in _ENCRYPTED or (kind.startswith("multipart/") and not part.is_multipart()):
+        if kind in _SMIME:
+            raise Unreadable(Doubt.SMIME)
+        if kind == "multipart/encrypted" or (kind.startswith("multipart/") and not part.is_multipart()):
             raise Unreadable(Doubt.UNREADABLE)
         if kind == "text/vnd.google.email-reaction+json" or part.get_content_disposition() == "reaction":
             raise Unreadable(Doubt.REACTION)

@@ -6,10 +6,16 @@ def _set(words: str) -> frozenset[str]:
 
 
 ON = "on|at|am|le|el|il|em|op|den|på|dne|dnia|w dniu|in data|vào|pada|στις"
+OPENS_ATTRIBUTION = (
+    "On|At|Am|Le|El|Il giorno|Il|Em|Op|Den|På|Dne|Dnia|W dniu|In data|În data de|Vào|Pada hari|Pada|Στις"
+    "|В|У|На"
+)
+# KMail's name for whoever sent the mail that is answered.
+YOU_WROTE = "you wrote|schrieben sie|schriebst du|vous avez écrit|hai scritto|schreef u|escribiste"
 WROTE = (
     "wrote|writes|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|geschreven|skrev|kirjoitti|írta"
     r"|napisała?|pisze|napsala?|a scris|yazdı|đã viết|menulis|έγραψε|написала?|пишет|пише|כתב|كتب"
-    "|写道|寫道|작성|のメール|書きました"
+    f"|写道|寫道|提到|작성|のメール|書きました|{YOU_WROTE}"
 )
 ORIGINAL_MESSAGE = (
     "original( message| e?-?mail)?|replied message|reply message|forwarded message|begin forwarded message"

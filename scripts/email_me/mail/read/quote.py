@@ -1,164 +1,198 @@
-"""Part the owner's new words from the quoted history. What cannot be placed for certain is a doubt."""
+"""Part the owner's new words from the quoted history.
 
-import re
-from itertools import pairwise, takewhile
+What may be theirs is kept, and flagged. What may be an earlier reply of theirs is a doubt: it has run once.
+"""
+
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
-from email_me.mail.read import phrases
-from email_me.mail.read.headings import DATE, MAX_LINE_CHARACTERS, Heading, Thread, find_headings
-from email_me.mail.read.lines import Line, trimmed, without_links
-from email_me.mail.read.ours import Mail, is_selection, spelled
+from email_me.mail.read.filler import is_filler, is_link, says_nothing
+from email_me.mail.read.headings import DATE, Heading, find_headings
+from email_me.mail.read.inline import Answer, answers_in, last_quoted, unquoted
+from email_me.mail.read.lines import Line, trimmed
+from email_me.mail.read.marks import LIKE_A_MARK, Marked
+from email_me.mail.read.ours import Quote, Source, follow
+from email_me.mail.read.sent import TELLING_LETTERS, Sent, letters_of
+from email_me.mail.read.thread import Sender, Thread
 from email_me.model.doubts import Doubt
 
 # A quote from a mail we cannot look up cannot be checked for new words. A short one passes for a selection.
 MAX_SELECTION_CHARACTERS = 1000
 
-_NOTICE = re.compile(phrases.NOTICE, re.IGNORECASE)
-_LIKE_A_MARK = re.compile(r"[#＃]\W{0,4}k\W{0,4}7|\bk7[a-z2-7]{4}\b", re.IGNORECASE)
-_FOOTNOTES = re.compile(r"Links:|-+|\[\d+\]:? \S+")
-
 
 class Words(NamedTuple):
     above: list[Line]
-    below: list[Line]
+    inside: tuple[Answer, ...] = ()
+    below: tuple[Line, ...] = ()
+    cut_after: tuple[str, ...] = ()  # the quote's last words, where the owner cut it short
     doubt: Doubt | None = None
-    follows_own_reply: bool = False  # the quote is the owner's earlier reply, with our mail inside it
+    quoted: range = range(0)  # the rows of our mail
 
 
-def _is_filler(line: Line) -> bool:
-    """Blank, or put there by a program."""
-    text = line.bare
-    if text and len(text) < MAX_LINE_CHARACTERS:
-        return bool(_NOTICE.fullmatch(" ".join(without_links(text).split()).strip("| ")))
-    return not text
+def new_words(lines: list[Line], marked: Marked | None, answered: Sent | None, thread: Thread) -> Words:
+    """`answered` is the mail of ours that the reply answers, if its headers say which."""
+    words = _with_mark(lines, marked, thread) if marked else _without_mark(lines, answered, thread)
+    later = [*(line for answer in words.inside for line in answer.lines), *words.below]
+    if any(heading.of_thread for heading in find_headings(later, thread)):
+        return words._replace(doubt=Doubt.UNCLEAR_QUOTE)
+    return words
 
 
-def _has_text(line: Line) -> bool:
-    return bool(line.text.strip())
-
-
-def _is_link(line: Line) -> bool:
-    """A client may list the quote's links at its end."""
-    return bool(_FOOTNOTES.fullmatch(line.bare)) or _says_nothing([line])
-
-
-def _says_nothing(lines: list[Line]) -> bool:
-    """Only filler, rules and the targets of links and images."""
-    text = "\n".join(line.text for line in lines if not _is_filler(line))
-    return not spelled(without_links(text)).strip()
-
-
-def _after_quoted(lines: list[Line], start: int) -> int:
-    """The end of the run of prefixed lines at `start`, blank lines before it aside."""
-    first = next((row for row in range(start, len(lines)) if lines[row].text.strip()), len(lines))
-    end = next((row for row in range(first, len(lines)) if not lines[row].depth), len(lines))
-    return end if end > first else start
-
-
-def _above(lines: list[Line], mail: Mail, thread: Thread) -> Words:
-    """The owner's words among the lines over one of our mails."""
-    headings = find_headings(lines, thread)
-    direct = headings.pop() if headings and _says_nothing(lines[headings[-1].end :]) else None
-    if earlier := next((heading for heading in headings if heading.of_thread), None):
-        doubt = None if _heads_history(lines, earlier, direct, mail) else Doubt.INSIDE_QUOTE
-        return Words(lines[: earlier.start], [], doubt, follows_own_reply=True)
-    top = end = direct.start if direct else len(lines)
+def _with_mark(lines: list[Line], marked: Marked, thread: Thread) -> Words:
+    headings = find_headings(lines[: marked.start], thread)
+    direct = headings.pop() if headings and _heads_our_mail(lines, headings[-1], marked, thread) else None
+    for heading in headings:
+        unbroken = all(line.depth for line in trimmed(lines[heading.end : marked.start + 1]))
+        if heading.of_thread or (unbroken and not thread.answers_us):
+            return _around_earlier_reply(lines, heading, marked, thread)
+    if direct:
+        top, start = direct.start, direct.end
+    else:
+        top = start = (
+            marked.start if marked.from_the_top else _first_of_ours(lines, marked.sent, marked.start)
+        )
     # Step up to the top of the quote that our mail is in.
-    while top and mail.depth and lines[top - 1].depth and (not direct or lines[end].depth):
+    end = top
+    while top and marked.depth and lines[top - 1].depth and lines[end].depth:
         top -= 1
-    if _says_nothing(lines[top:end]):
+    if says_nothing(lines[top:end]):
         end, unclear = top, False
     else:
-        unclear = not direct or mail.depth > 1
+        unclear = not direct or marked.depth > 1
     if not direct:
         # There may be a heading here all the same, in a form that we do not know.
         paragraph = " ".join(line.text for line in takewhile(_has_text, reversed(trimmed(lines[:end]))))
         unclear |= bool(headings) or any(name in paragraph for name in (thread.name, thread.address))
-    return Words(lines[:end], [], Doubt.UNCLEAR_QUOTE if unclear else None)
+    quote = follow(lines, start, marked.sent, prefixed=marked.depth > 0)
+    words = _around(lines, lines[:end], start, quote, thread)
+    return words._replace(doubt=Doubt.UNCLEAR_QUOTE) if unclear or not quote.our_letters else words
 
 
-def _heads_history(lines: list[Line], earlier: Heading, direct: Heading | None, mail: Mail) -> bool:
-    """Whether all from `earlier` down to our mail is quoted, as when the owner answers their own reply."""
-    history = lines[earlier.end :]
-    if not _after_quoted(history, 0):
-        return earlier.of_own_reply and direct is not None
-    unbroken = all(line.depth for line in trimmed(history))
-    return unbroken or (mail.depth > 1 and all(line.depth or not _has_text(line) for line in history))
+def _heads_our_mail(lines: list[Line], heading: Heading, marked: Marked, thread: Thread) -> bool:
+    if heading.sender is Sender.US and heading.of_thread:
+        return True
+    # The owner's reply starts with our mail if they wrote under it and deleted the attribution.
+    by_owner = heading.sender is Sender.OWNER or (heading.sender is Sender.EITHER and marked.depth > 1)
+    if by_owner and marked.depth and heading.of_thread and not thread.answers_us:
+        return False
+    if says_nothing(lines[heading.end : marked.start]):
+        return True
+    first = _first_written(lines, heading.end)
+    return first.depth == marked.depth > 0 and _is_telling(first) and marked.sent.holds(first.text)
 
 
-def _under(lines: list[Line], mail: Mail, thread: Thread, *, nested: bool) -> tuple[list[Line], bool]:
-    """The lines under one of our mails that are not history, and whether they are clear of the quote."""
-    start, inside = 0, mail.depth > 0
-    for line in lines:
-        inside = inside and line.depth > 0
-        ends_earlier_reply = nested and 0 < line.depth < mail.depth
-        if not (_is_filler(line) or ends_earlier_reply or (inside and _is_link(line))):
-            break
-        start += 1
-    rest = lines[start:]
-    headings = [heading for heading in find_headings(rest, thread) if heading.of_thread or inside]
-    if headings and _says_nothing(rest[: headings[0].start]):
-        end = _after_quoted(rest, headings[0].end)
-        if end == headings[0].end:  # with no prefix, nothing shows where that history ends
-            return [], True
-        return rest[end:], not any(heading.start >= end for heading in headings)
-    # Quoted lines go on under words that have broken into the quote.
-    broken = mail.depth and start == 0 and any(line.depth for line in takewhile(_has_text, rest))
-    return rest, not rest or not (inside or headings or broken)
+def _without_mark(lines: list[Line], answered: Sent | None, thread: Thread) -> Words:
+    """A selection is quoted, or an earlier reply that quoted nothing, or nothing at all."""
+    for heading in find_headings(lines, thread):
+        first = _first_written(lines, heading.end)
+        is_ours = answered and first.depth and _is_telling(first) and answered.holds(first.text)
+        if answered and (is_ours or (heading.of_thread and heading.sender is Sender.US)):
+            quote = follow(lines, heading.end, answered, prefixed=_is_prefixed(lines, heading, answered))
+            return _around(lines, lines[: heading.start], heading.end, quote, thread)
+        if heading.of_thread:
+            return _around_earlier_reply(lines, heading, None, thread)
+    # The owner may name one mark. Two, or a quoted one, are a mail of ours that we cannot look up.
+    marks = [row for row, line in enumerate(lines) if LIKE_A_MARK.search(line.text)]
+    if len(marks) > 1 or any(lines[row].depth for row in marks):
+        return Words(lines[: marks[0]], doubt=Doubt.UNCLEAR_QUOTE)
+    if answered and (start := _first_of_ours(lines, answered, len(lines))) < len(lines):
+        return _around(lines, lines[:start], start, follow(lines, start, answered, prefixed=True), thread)
+    return Words(lines)
 
 
-def _without_marks(lines: list[Line], thread: Thread, answered: str | None) -> Words:
-    """No mail of ours is quoted whole. Apple Mail quotes only what was selected; others quote nothing."""
-    heading = next((heading for heading in find_headings(lines, thread) if heading.of_thread), None)
-    if not heading:
-        # The owner may name one mark. Two, or a quoted one, are a mail of ours that we cannot look up.
-        marked = [row for row, line in enumerate(lines) if _LIKE_A_MARK.search(line.text)]
-        if len(marked) > 1 or any(lines[row].depth for row in marked):
-            return Words(lines[: marked[0]], [], Doubt.UNCLEAR_QUOTE)
-        return Words(lines, [])
-    end = _after_quoted(lines, heading.end)
-    above, quote, below = lines[: heading.start], lines[heading.end : end], lines[end:]
-    if not quote:
-        deleted = _says_nothing(below) and any(DATE.search(line.text) for line in lines[heading.start :])
-        return Words(above, [], None if deleted else Doubt.UNCLEAR_QUOTE)
-    text = "\n".join(line.bare for line in quote)
-    if answered and not is_selection(quote, answered):
-        return Words(above, below, Doubt.INSIDE_QUOTE)
-    if not answered and (len(text) > MAX_SELECTION_CHARACTERS or _LIKE_A_MARK.search(text)):
-        return Words(above, below, Doubt.UNCLEAR_QUOTE)
-    return Words(
-        above, below, Doubt.INSIDE_QUOTE if any(line.depth and line.bare for line in below) else None
+def _is_prefixed(lines: list[Line], heading: Heading, answered: Sent) -> bool:
+    """Whether the quote under a heading has prefixes. So it had if the owner has deleted all of it."""
+    first = _first_written(lines, heading.end)
+    return first.depth > 0 or not (heading.is_block or (_is_telling(first) and answered.holds(first.text)))
+
+
+def _around(lines: list[Line], above: list[Line], start: int, quote: Quote, thread: Thread) -> Words:
+    """The owner's words above our mail, inside it and under it."""
+    inside, rest = answers_in(lines, start, quote), lines[quote.end :]
+    if quote.prefixed:
+        # What still has the quote's prefix is a client's list of links, or was typed there.
+        tail = list(takewhile(lambda line: line.depth, rest if quote.our_letters else trimmed(rest)))
+        rest = (rest if quote.our_letters else trimmed(rest))[len(tail) :]
+    else:
+        # With no prefix and no last mark, nothing shows where the quote ends.
+        tail, rest = ([], rest) if quote.whole else (rest, [])
+    older = find_headings(tail, thread)
+    tail = [line for line in tail[: older[0].start if older else None] if not is_link(line)]
+    last_line = last_quoted(lines, start, quote.end, quote)
+    if tail:
+        inside.append(Answer(last_line, [unquoted(line, unsure=True) for line in tail]))
+    cut_after = () if quote.whole or tail else last_line
+    return Words(above, (*inside,), (*_past_history(rest, thread),), cut_after, None, range(start, quote.end))
+
+
+def _past_history(lines: list[Line], thread: Thread) -> list[Line]:
+    """The lines under our mail, less any older mail that is quoted there."""
+    lines = list(dropwhile(lambda line: is_filler(line) and not line.images, lines))
+    older = next((heading for heading in find_headings(lines, thread) if heading.of_thread), None)
+    if not older or not says_nothing(lines[: older.start]):
+        return lines
+    end = _after_prefixed(lines, older.end)
+    return lines[end:] if end > older.end else []  # with no prefix, nothing shows where it ends
+
+
+def _around_earlier_reply(
+    lines: list[Line], heading: Heading, marked: Marked | None, thread: Thread
+) -> Words:
+    """The words around a quote that we cannot check. None of it is kept, since it may have run before."""
+    above = lines[: heading.start]
+    if heading.of_own_reply and heading.is_block and not thread.answers_us:
+        return Words(above)
+    if _after_prefixed(lines, heading.end) == heading.end:
+        dated = any(DATE.search(line.text) for line in lines[heading.start : heading.end])
+        deleted = dated and says_nothing(lines[heading.end :])
+        is_history = heading.of_own_reply and not thread.answers_us
+        return Words(above, doubt=None if deleted or is_history else Doubt.UNCLEAR_QUOTE)
+    end = 1 + max(row for row, line in enumerate(lines) if line.depth)
+    inside: tuple[Answer, ...] = ()
+    ours = range(0)
+    if marked and marked.depth:
+        quote = follow(lines, marked.start, marked.sent, prefixed=True)
+        ours, end = range(marked.start, quote.end), max(end, quote.end)
+        # What was written into our mail and is quoted with it belongs to the earlier reply.
+        rows = {
+            row: placed._replace(added="")
+            for row, placed in quote.rows.items()
+            if placed.source is Source.OURS or not lines[row].depth
+        }
+        inside = (*answers_in(lines, marked.start, quote._replace(rows=rows)),)
+    # Elsewhere, a line with no prefix may be a piece of the earlier reply that a wrap has torn off.
+    unclear = any(
+        not lines[row].depth and _has_text(lines[row]) and row not in ours for row in range(heading.end, end)
     )
+    if marked:
+        # Our mail has one prefix from the earlier reply. Without a second, that reply may go on below.
+        unclear |= marked.depth < 2 and not says_nothing(lines[end:])
+    elif heading.sender is not Sender.OWNER or thread.answers_us:
+        text = "\n".join(line.bare for line in lines[heading.end : end])
+        unclear |= len(text) > MAX_SELECTION_CHARACTERS or bool(LIKE_A_MARK.search(text))
+    return Words(above, inside, (*lines[end:],), doubt=Doubt.UNCLEAR_QUOTE if unclear else None, quoted=ours)
 
 
-def _unquoted(lines: list[Line]) -> list[Line]:
-    """Words found inside the quote, as a best guess."""
-    return [line._replace(text=line.bare) for line in lines]
+def _first_of_ours(lines: list[Line], sent: Sent, end: int) -> int:
+    """The first prefixed line above `end` that we wrote, or else `end`."""
+    quoted = (row for row in range(end) if lines[row].depth and _is_telling(lines[row]))
+    return next((row for row in quoted if sent.holds(lines[row].text)), end)
 
 
-def new_words(lines: list[Line], mails: list[Mail], thread: Thread, answered: str | None) -> Words:
-    """`answered` is what we kept of the mail that the reply answers, if its headers say which."""
-    if not mails:
-        return _without_marks(lines, thread, answered)
-    words = _above(lines[: mails[0].start], mails[0], thread)
-    nested = words.follows_own_reply
-    for mail, older in pairwise(mails):
-        between = lines[mail.end : older.start]
-        if not mail.whole and mail.mark == older.mark:  # one mail, broken in two
-            return words._replace(below=_unquoted(between), doubt=Doubt.INSIDE_QUOTE)
-        rest, _ = _under(between, mail, thread, nested=nested)
-        if stray := trimmed(_unquoted(_above(rest, older, thread).above)):
-            return words._replace(below=stray, doubt=Doubt.INSIDE_QUOTE)
-    last = mails[-1]
-    if last.start == last.end:
-        before_mark = Line(lines[last.start].bare.partition(last.mark)[0])
-        return words._replace(below=[before_mark], doubt=Doubt.INSIDE_QUOTE)
-    below, clear = _under(lines[last.end :], last, thread, nested=nested)
-    if not last.whole:
-        if _says_nothing(below):
-            return words
-        # With the last mark gone, only a prefix shows that the quote is over.
-        clear = clear and last.depth > 0 and not any(line.depth and line.bare for line in below)
-    if not clear:
-        return words._replace(below=_unquoted(below), doubt=Doubt.INSIDE_QUOTE)
-    return words._replace(below=below)
+def _first_written(lines: list[Line], start: int) -> Line:
+    return next((lines[row] for row in range(start, len(lines)) if letters_of(lines[row].text)), Line(""))
+
+
+def _after_prefixed(lines: list[Line], start: int) -> int:
+    """The end of the run of prefixed lines at `start`, blank lines before it aside."""
+    first = next((row for row in range(start, len(lines)) if _has_text(lines[row])), len(lines))
+    end = next((row for row in range(first, len(lines)) if not lines[row].depth), len(lines))
+    return end if end > first else start
+
+
+def _is_telling(line: Line) -> bool:
+    return len(letters_of(line.text)) >= TELLING_LETTERS
+
+
+def _has_text(line: Line) -> bool:
+    return bool(line.text.strip())

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from email_me.mail.read import phrases
 from email_me.mail.read.lines import Line, images_in, trimmed, without_links
@@ -22,7 +23,7 @@ def guess_signature(text: str, asked_for: str) -> str:
 
 
 def unsigned(
-    above: list[Line], below: list[Line], signature: str, owner: str
+    above: list[Line], below: list[Line], signature: str, addresses: Sequence[str]
 ) -> tuple[list[Line], list[Line], set[str]]:
     """The lines above and below the quote without their signatures, and the images in those."""
     logos = images_in([line for line in above + below if line.in_signature])
@@ -30,7 +31,7 @@ def unsigned(
     start = _own_start(above + below, signature)
     if start == len(above + below):
         # What setup learnt had no card either.
-        above, below = (lines[: _card_start(lines, owner)] for lines in (above, below))
+        above, below = (lines[: _card_start(lines, addresses)] for lines in (above, below))
         start = _own_start(above + below, signature)
     if start < len(above + below):
         # It may span the quote, since a server's footer stands under that.
@@ -39,8 +40,13 @@ def unsigned(
     else:
         above = above[: _own_start(above, signature)]
     above, below = trimmed(above), trimmed(below)
-    # Straight under the quote, "--" and one paragraph can be nothing else.
-    if below and below[0].text.strip() == "--" and all(line.bare for line in trimmed(below[1:])):
+    # A signature alone is no instruction.
+    if (
+        not above
+        and below
+        and below[0].text.strip() == "--"
+        and all(line.bare for line in trimmed(below[1:]))
+    ):
         below = []
     return above, below, logos
 
@@ -55,7 +61,7 @@ def _written(lines: list[Line], end: int) -> int:
 def _with_dashes(lines: list[Line], start: int) -> int:
     above = _written(lines, start)
     dashes = lines[above - 1].text if above else ""
-    set_apart = dashes.strip() in ("--", "—") and (above == 1 or not lines[above - 2].text.strip())
+    set_apart = dashes.strip() in ("--", "---", "—") and (above == 1 or not lines[above - 2].text.strip())
     return above - 1 if set_apart or dashes in ("-- ", RULE) else start
 
 
@@ -85,7 +91,7 @@ def _stock_start(lines: list[Line]) -> int:
     return len(lines)
 
 
-def _card_start(lines: list[Line], owner: str) -> int:
+def _card_start(lines: list[Line], addresses: Sequence[str]) -> int:
     """Where a short card starts that the client itself sets apart.
 
     People do type into the element meant for the signature, so that alone is no proof. The card must also
@@ -94,7 +100,7 @@ def _card_start(lines: list[Line], owner: str) -> int:
     end = start = _written(lines, len(lines))
     if not end:
         return len(lines)
-    address = rf"(?:\w{{1,8}} ?[:：] ?)?{re.escape(owner)}"
+    address = rf"(?:\w{{1,8}} ?[:：] ?)?(?:{'|'.join(map(re.escape, addresses))})"
     signed = re.fullmatch(address, without_links(lines[end - 1].text).strip(" |"), re.IGNORECASE)
     while start and lines[start - 1].in_signature and lines[start - 1].text.strip():
         start -= 1
