@@ -38,6 +38,7 @@ def answer(path):
     return {
         "file": str(path),
         "text": reading.text if reading.doubt in (None, Doubt.EMPTY) else None,
+        "passed_on": reading.passed_on,
         "automatic": is_automatic(headers) or reading.doubt == Doubt.REACTION,
         "doubt": reading.doubt.code if reading.doubt else "",
     }

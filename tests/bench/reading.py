@@ -21,7 +21,7 @@ def run(bench):
 
             def read_it(raw=raw, sent=sent):
                 reading = read.read(raw, sent=sent.get, address=lab.address("bot"), owner=lab.address("me"))
-                assert (reading.text, reading.doubt) == ("yes", None)
+                assert (reading.passed_on, reading.doubt) == ("yes", None)
 
             def parse_it(raw=raw):
                 email.message_from_bytes(raw, policy=email.policy.default).get_content()

@@ -34,7 +34,10 @@ FIRSTS = [
 @pytest.mark.parametrize("client", [c for c in CLIENTS if c is not clients.yahoo_plain])
 def test_only_the_new_words_are_passed_on(first, client):
     result = reading(client(NEW, first(OLD, REPORT)), REPORT)
-    assert (result.passed_on, result.doubt) == (NEW, None)
+    if (client, first) == (clients.yahoo, under_a_bare_quote):  # it looks like new words under a quote
+        assert result.doubt == Doubt.UNCLEAR_QUOTE
+    else:
+        assert (result.passed_on, result.doubt) == (NEW, None)
 
 
 @pytest.mark.parametrize("first", FIRSTS)

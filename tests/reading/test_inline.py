@@ -111,3 +111,15 @@ def test_what_follows_dashes_under_the_quote_is_kept_and_is_no_instruction_by_it
     below = "-- \nbut only on staging"
     assert quoting(prefixed(PLAIN), "yes", below).text == "yes\n\n--\nbut only on staging"
     assert quoting(prefixed(PLAIN), "", below).doubt == Doubt.EMPTY
+
+
+def test_an_answer_above_a_clients_list_of_links_does_not_take_it_along():
+    links = prefixed("\nLinks:\n------\n[1] https://example.org/locks")
+    assert quoting(prefixed(PLAIN), below=f"yes\n{links}").passed_on == "yes"
+
+
+@pytest.mark.parametrize("prefix", [prefixed, str])
+def test_an_answer_keeps_its_own_symbols_and_takes_no_rule_of_ours(prefix):
+    sent, edited = (report(body=f"{FIRST}\n{typed}\n────────\n{SECOND}") for typed in ("", "Use {\n}"))
+    reply = message(sent, plain=f"{wrote(sent)}\n{prefix(clients.plain_of(edited))}")
+    assert reading(reply, sent).text == "Use {\n}"

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from email_me import keys
-from email_me.mail.read import MAX_INSTRUCTION_BYTES, ours, read
+from email_me.mail.read import MAX_INSTRUCTION_BYTES, marks, read
 from email_me.model.doubts import Doubt
 from reading import clients
 from reading.clients import ADDRESS, CLIENTS, OWNER, message, reading, report
@@ -108,7 +108,7 @@ def test_the_store_is_asked_a_bounded_number_of_times():
     asked = []
     text = " ".join(keys.new_mark() for _ in range(1000))
     read(b"\n" + text.encode(), sent=asked.append, address=ADDRESS, owner=OWNER)
-    assert len(asked) == ours.MAX_LOOKUPS
+    assert len(asked) == marks.MAX_LOOKUPS
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=200)

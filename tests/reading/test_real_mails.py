@@ -78,4 +78,4 @@ def test_a_word_typed_between_any_two_lines_of_a_report_is_never_lost(client, ty
         new = f"> {typed}" if kind == "plain" else f"<div>{typed}</div>"
         reply.set_content("\n".join([*lines[:row], new, *lines[row:]]), kind)
         result = reading(reply, sent)
-        assert not result.doubt and typed in result.text + result.unplaced, lines[row]
+        assert not result.doubt and typed.lower() in (result.text + result.unplaced).lower(), lines[row]

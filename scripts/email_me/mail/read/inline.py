@@ -1,5 +1,6 @@
 """Gather what was written inside our mail, each piece with the line that it answers."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from email_me.mail.read.ours import Quote, Source
 MAX_QUOTED_ROWS = 12
 MAX_QUOTED_CHARACTERS = 500
 
+_LAYOUT = re.compile(r"[-─_=*`|: ]+")  # a rule, a bullet or a fence
+
 
 class Answer(NamedTuple):
     quoted: tuple[str, ...]  # empty if it stands above our first line
@@ -18,7 +21,7 @@ class Answer(NamedTuple):
 
 
 def answers_in(lines: list[Line], start: int, quote: Quote) -> list[Answer]:
-    answers = []
+    answers: list[Answer] = []
     for source, group in groupby(_sources(lines, start, quote), key=lambda pair: pair[1]):
         rows = [row for row, _ in group]
         if source is Source.OURS:
@@ -46,15 +49,15 @@ def _added_to_our_lines(lines: list[Line], start: int, quote: Quote, rows: list[
 
 
 def _sources(lines: list[Line], start: int, quote: Quote) -> list[tuple[int, Source]]:
-    """A line with no letters, such as "}" or "?", is the owner's if it lacks the quote's prefix."""
+    """A line with no letters, such as "}", is the owner's if it lacks the prefix, or goes with the last."""
     sources, source = [], Source.OURS
     for row in range(start, quote.end):
         if row in quote.rows:
             source = quote.rows[row].source
-        elif quote.prefixed and lines[row].depth:
-            source = Source.OURS if source is Source.OWNER else source
-        elif quote.prefixed and lines[row].text.strip():
-            source = Source.OWNER
+        elif quote.prefixed and not lines[row].depth:
+            source = Source.OWNER if lines[row].bare else source
+        elif _LAYOUT.fullmatch(lines[row].bare) or (quote.prefixed and not lines[row - 1].depth):
+            source = Source.OURS
         sources.append((row, source))
     return sources
 

@@ -41,9 +41,12 @@ def new_words(lines: list[Line], marked: Marked | None, answered: Sent | None, t
 def _with_mark(lines: list[Line], marked: Marked, thread: Thread) -> Words:
     headings = find_headings(lines[: marked.start], thread)
     direct = headings.pop() if headings and _heads_our_mail(lines, headings[-1], marked, thread) else None
+    unprefixed = (
+        row for row in range(marked.start, -1, -1) if _has_text(lines[row]) and not lines[row].depth
+    )
+    last_unprefixed = next(unprefixed, -1)
     for heading in headings:
-        unbroken = all(line.depth for line in trimmed(lines[heading.end : marked.start + 1]))
-        if heading.of_thread or (unbroken and not thread.answers_us):
+        if heading.of_thread or (heading.end > last_unprefixed and not thread.answers_us):
             return _around_earlier_reply(lines, heading, marked, thread)
     if direct:
         top, start = direct.start, direct.end
@@ -116,6 +119,8 @@ def _around(lines: list[Line], above: list[Line], start: int, quote: Quote, thre
     else:
         # With no prefix and no last mark, nothing shows where the quote ends.
         tail, rest = ([], rest) if quote.whole else (rest, [])
+    if any(line.depth and line.bare == "Links:" for line in rest):  # the owner wrote above that list
+        rest = [line for line in rest if not (line.depth and is_link(line))]
     older = find_headings(tail, thread)
     tail = [line for line in tail[: older[0].start if older else None] if not is_link(line)]
     last_line = last_quoted(lines, start, quote.end, quote)
@@ -165,8 +170,9 @@ def _around_earlier_reply(
         not lines[row].depth and _has_text(lines[row]) and row not in ours for row in range(heading.end, end)
     )
     if marked:
-        # Our mail has one prefix from the earlier reply. Without a second, that reply may go on below.
-        unclear |= marked.depth < 2 and not says_nothing(lines[end:])
+        # If the only prefix is the one that the earlier reply gave our mail, that reply may go on below.
+        one_prefix = marked.depth < 2 and says_nothing(lines[heading.end : marked.start])
+        unclear |= not marked.depth or (one_prefix and not says_nothing(lines[end:]))
     elif heading.sender is not Sender.OWNER or thread.answers_us:
         text = "\n".join(line.bare for line in lines[heading.end : end])
         unclear |= len(text) > MAX_SELECTION_CHARACTERS or bool(LIKE_A_MARK.search(text))

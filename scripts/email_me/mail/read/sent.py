@@ -24,7 +24,7 @@ MAX_SEARCHES = 200
 _END = "\f"
 _DIGEST = re.compile(r"\v(\w+)")
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
-_NOT_LETTERS = re.compile(rf"[^\w\n{_EMOJI}]+")
+_NOT_LETTERS = re.compile(rf"[^\w\n {_EMOJI}]+")
 _WORD = re.compile(rf"(?:[^\W_]|[{_EMOJI}])++")
 _OPENING_PUNCTUATION = re.compile(r"(?<=\s)[^\w\s]+$")
 _ITEM = re.compile(r"[> \t]*+(?:(\d{1,9})[.)]|[-*+])(?:\s|$)")
@@ -48,7 +48,7 @@ def file_digests(stored: str) -> list[str]:
 
 def letters_of(text: str) -> str:
     """Only letters, digits, emoji and line breaks."""
-    return _NOT_LETTERS.sub("", text).replace("_", "").casefold()
+    return _NOT_LETTERS.sub("", text).replace(" ", "").replace("_", "").casefold()
 
 
 def unnumbered(line: str) -> str:
