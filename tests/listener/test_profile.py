@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import socket
 import sys
 import threading
@@ -138,6 +139,55 @@ def test_secrets_and_other_sessions_are_unreadable_and_its_own_attachment_is_not
     up.with_name("go").touch()
     either.report()
     assert either.outcomes() == dict.fromkeys(allowed, True) | dict.fromkeys(refused, False)
+
+
+def reading(*files):
+    """Write each file, and return a command that reads it."""
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("words")
+    names = (re.sub(r"\W", "_", "_".join(file.parts[-3:])) for file in files)
+    return {name: f"grep words {shlex.quote(str(file))}" for name, file in zip(names, files, strict=True)}
+
+
+def test_files_that_hold_secrets_are_unreadable_at_any_depth_in_every_worktree(either, folder):
+    repo, other = either.agent.repo, folder / "other"
+    either.commit({".gitignore": "ignored\nnode_modules\n", "tracked/.env": "words"})
+    either.git("worktree", "add", other)
+    either.git("worktree", "add", repo / "ignored/tree")
+    either.git("init", repo / "nested")
+    names = ["api/.env", "a/b/c/.env.local", "deploy/prod.env", "tls/server.key", "tracked/.env"]
+    names += ["ignored/.env", "ignored/tree/api/.env", "node_modules/left/.env", "nested/.env"]
+    names += ["app/[id]/.env", "{a,b}/[...all]/.env", "what?/it's */.env", "private/[old]/notes"]
+    refused = reading(*(repo / name for name in names), other / ".env", other / "web/.env")
+    refused |= reading(folder / "vault/values", folder / "linked/.env")
+    (repo / "api/.env.production").symlink_to(folder / "vault/values")
+    (repo / "linked").symlink_to(folder / "linked")
+    (repo / "circle").symlink_to(repo)
+    (repo / "a/.env").symlink_to(".env")
+    allowed = reading(repo / "api/.env.example", repo / "app/[id]/page.tsx", repo / "b/.env/bin/activate")
+    allowed |= {"own": "grep words tracked/.env", "commit": "touch new && git add -A && git commit -m new"}
+    expect(either.start(unreadable=["private/[old]"]), allowed=allowed, refused=refused)
+
+
+def test_thousands_of_secret_files_are_hidden_by_their_folder(either):
+    repo = either.agent.repo
+    many = reading(*(repo / f"fixtures/tenants/{number}/.env" for number in range(3000)))
+    refused = dict(list(many.items())[::500]) | reading(repo / "api/.env")
+    expect(either.start(), allowed=reading(repo / "api/main.py", repo / "fixtures/notes"), refused=refused)
+
+
+def test_a_task_does_not_start_where_the_secret_files_are_too_many_to_hide(claude):
+    reading(*(claude.agent.repo / f".env.{number}" for number in range(201)))
+    assert says(claude.start().turn("hello"), "too many to hide") and not claude.api.requests
+
+
+def test_a_secret_file_in_a_folder_whose_name_is_not_utf8_is_unreadable(either):
+    repo = either.agent.repo
+    reading(repo / "old/caf\udce9/.env")
+    refused = {"read": f"grep words {repo}/old/caf*/.env"}
+    either.agent.run("sh", "-c", refused["read"], check=True)
+    expect(either.start(), allowed=reading(repo / "notes"), refused=refused)
 
 
 def test_claude_codes_file_tools_keep_to_the_worktree_and_attachments(claude, machine, lab):

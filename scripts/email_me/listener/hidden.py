@@ -1,14 +1,21 @@
 """What a task may not read."""
 
+import contextlib
 import os
-from collections.abc import Iterable
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from email_me import paths
+from email_me import git, paths
 from email_me.config import Listen
+from email_me.errors import UserError
 from email_me.hosts.sandbox import Sandbox, matching
-from email_me.listener.tasks import Task
+from email_me.listener.tasks import ASK_SECONDS, Repository, Task
+from email_me.secret_files import holds_secrets
 
+# Each path is a mount in the sandbox of every command, and the hosts pass them all on one command line.
+MAX_PATHS_IN_REPOSITORY = 200
 _SECRETS_AT_HOME = """
     .ssh .gnupg .password-store .netrc .authinfo .git-credentials .pgpass .my.cnf .vault-token .env
     .aws .azure .kube .oci .docker/config.json .terraform.d/credentials.tfrc.json .boto .s3cfg
@@ -40,8 +47,82 @@ def paths_for(task: Task, settings: Listen, sandboxes: Iterable[Sandbox]) -> lis
         found += [Path(os.environ.get(variable) or Path.home() / usual, name) for name in names.split()]
     for value in matching(_SECRETS_BY_VARIABLE, os.environ).values():
         found += map(Path, filter(os.path.isabs, value.split(os.pathsep)))
-    checkout = Path(task.repository.checkout)
-    found += [file for file in checkout.glob(".env*") if file.is_file()]
-    found += [checkout / os.path.expanduser(name) for name in settings.unreadable]
+    found += [Path(task.repository.checkout, os.path.expanduser(name)) for name in settings.unreadable]
+    found += _in_repository(task.repository)
     real = {path.resolve() for path in found if os.path.isfile(path) or os.path.isdir(path)}
-    return sorted(path for path in real if not real.intersection(path.parents))
+    return sorted(rule for path in real if real.isdisjoint(path.parents) for rule in _as_rules(path))
+
+
+def _in_repository(repository: Repository) -> set[Path]:
+    listing = git.run(repository.checkout, "worktree", "list", "--porcelain", timeout=ASK_SECONDS)
+    if listing is None:
+        raise UserError(
+            f"git could not list the worktrees of {repository.checkout}. Try `git worktree list`."
+        )
+    named = [repository.checkout, *re.findall(r"(?m)^worktree (.+)", listing)]
+    worktrees = {Path(name).resolve() for name in named}
+    # Other tasks' worktrees are hidden whole, with our state. In its own, a task needs every tracked file.
+    state, git_folder = paths.home().resolve(), Path(repository.git_folder).resolve()
+    searched = {top for top in worktrees - {git_folder} if not top.is_relative_to(state)}
+    skipped = set(map(str, {state, git_folder, *worktrees}))
+    needed = {git_folder, *git_folder.parents}
+    found = {_nameable(file, needed) for top in searched for file in _secret_files(str(top), skipped)}
+    return _folded(found, searched, needed)
+
+
+def _secret_files(top: str, skipped: set[str]) -> Iterator[Path]:
+    """Git is not asked, since it would leave out ignored folders, submodules and nested repositories."""
+    folders = [(top, False)]
+    while folders:
+        folder, linked = folders.pop()
+        for entry in _entries(folder):
+            with contextlib.suppress(OSError):  # a link in a loop, or into a folder that is not ours
+                if entry.is_file():
+                    # From the worktree's top, so that the folders above it have no say.
+                    if holds_secrets(entry.path[len(top) :]):
+                        yield Path(entry.path)
+                # A linked folder is searched one level deep: it could lead in a circle, or to the whole disk.
+                elif entry.is_dir() and not (linked or entry.name == ".git" or entry.path in skipped):
+                    folders.append((entry.path, entry.is_symlink()))
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder))
+    except OSError:
+        return []
+
+
+def _nameable(file: Path, needed: set[Path]) -> Path:
+    """The hosts' settings cannot spell a name that is not UTF-8, so the folder above it is hidden."""
+    path = next(each for each in (file, *file.parents) if not re.search(r"[\udc80-\udcff]", str(each)))
+    if path in needed:
+        raise UserError(f"{str(file)!a} cannot be hidden from a task: its name is not UTF-8. Rename it.")
+    return path
+
+
+def _folded(found: set[Path], worktrees: set[Path], needed: set[Path]) -> set[Path]:
+    """While there are too many paths, hide a folder in place of its files: the deepest and fullest first."""
+    counts = Counter(folder for path in found for folder in path.parents)
+    inside = [each for each in counts if each not in needed and not worktrees.isdisjoint(each.parents)]
+    excess, folders = len(found) - MAX_PATHS_IN_REPOSITORY, set()
+    for folder in sorted(inside, key=lambda each: (-len(each.parts), -counts[each], each)):
+        saved = counts[folder] - 1
+        if excess > 0 and saved:
+            folders.add(folder)
+            counts.subtract(dict.fromkeys(folder.parents, saved))
+            excess -= saved
+    if excess > 0:
+        raise UserError(
+            f"The repository has secret files in more than {MAX_PATHS_IN_REPOSITORY} places, which is too "
+            "many to hide from a task. Move them into one folder, or remove worktrees that you do not use."
+        )
+    return {path for path in found | folders if folders.isdisjoint(path.parents)}
+
+
+def _as_rules(path: Path) -> list[Path]:
+    """The hosts read `app/[id]/.env` as a pattern. They share no way to escape it, but both know `?`."""
+    if not re.search(r"[*?\[\]]", str(path)):
+        return [path]
+    pattern = re.sub(r"[*?\[\]{}\\]", "?", str(path))
+    return [Path(pattern), Path(pattern, "**")] if path.is_dir() else [Path(pattern)]
