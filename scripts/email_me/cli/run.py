@@ -13,6 +13,7 @@ import click
 
 from email_me import config
 from email_me.errors import explain
+from email_me.scrub import scrub
 from email_me.sessions import notify
 from email_me.store import Store
 
@@ -104,5 +105,7 @@ def _last_lines(tail: bytes) -> str:
     """As a terminal would have left them: no colours, and a progress bar's last state alone."""
     lines = click.unstyle(tail.decode(errors="replace")).rstrip().split("\n")
     # A first line that was cut could hold half a secret, which the scrubber would not know.
-    whole = lines[1:] if len(tail) == TAIL_BYTES and "\r" not in lines[0] else lines
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in whole[-TAIL_LINES:])
+    whole = lines[1:] if len(tail) == TAIL_BYTES and "\r" not in lines[0].rstrip("\r") else lines
+    shown = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in whole)
+    # Scrubbed first, since what marks a line as secret can stand above the cut.
+    return "\n".join(scrub(shown).split("\n")[-TAIL_LINES:])

@@ -1,11 +1,16 @@
 """Put the agent's files in a mail. Text is scrubbed, and a file that is left out is named."""
 
+import codecs
+import contextlib
 import mimetypes
 from pathlib import Path
 
+# The scrubber loads its rules on first use, and by then an update may have deleted the plugin's folder.
+import email_me.scrub.finders  # noqa: F401
 from email_me.letters.characters import header_text
 from email_me.letters.page import Attachment, Page
-from email_me.scrub import scrub
+from email_me.scrub import HIDDEN, scrub, scrub_file
+from email_me.secret_files import holds_secrets
 
 MAX_TOTAL_BYTES = 15_000_000
 MAX_NAME = 120
@@ -28,9 +33,8 @@ def attach(page: Page, paths: list[str]) -> None:
             continue
         room -= len(content)
         kind = "image/webp" if path.suffix.lower() == ".webp" else mimetypes.guess_type(path.name)[0] or ""
-        # Git's test for text, whatever the name says.
-        if b"\0" not in content[:8000]:
-            content = scrub(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        if (scrubbed := _scrubbed(path, content)) is not None:
+            content = scrubbed
             kind = kind if kind == "application/pdf" else "text/plain"
         elif not kind.startswith(("image/", "application/", "audio/", "video/")):
             kind = "application/octet-stream"
@@ -40,3 +44,18 @@ def attach(page: Page, paths: list[str]) -> None:
             page.add("image", name, extra=cid)
         else:
             page.add("item", name, "label_attached")
+
+
+def _scrubbed(path: Path, content: bytes) -> bytes | None:
+    """None for a binary file, which goes as it is."""
+    # A link may have any name.
+    name = str(path if holds_secrets(str(path)) else path.resolve())
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as PowerShell writes text
+        with contextlib.suppress(UnicodeError):
+            text = content.decode("utf-16")
+            if "\0" not in text:
+                return scrub_file(name, text).encode()
+    # Git's test for text, whatever the name says.
+    if b"\0" not in content[:8000]:
+        return scrub_file(name, content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    return HIDDEN.encode() if holds_secrets(name) else None
