@@ -198,7 +198,9 @@ NOT_SIGNED = {
     "by another domain": lambda: signed(domain="example.net"),
     "with l=": lambda: signed(length=True),
     "with SHA-1": lambda: signed(signature_algorithm=b"rsa-sha1"),
-    "To is not covered": lambda: signed(headers=("from", "subject")),
+    "a forward's To is not covered": lambda: signed(
+        mail(Subject=f"FW: [{KEY}]"), headers=("from", "subject")
+    ),
     "a changed body": lambda: signed().replace(b"deploy", b"delete"),
     "a changed subject": lambda: signed().replace(b"Re: app", b"Re: api"),
     "a key that is not covered": lambda: signed(mail(Subject="hello"), headers=("from", "to", "subject")),

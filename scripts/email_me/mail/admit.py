@@ -125,6 +125,8 @@ def _unproved(mail: Headers, account: Account, key: str, sent: bool) -> Refusal 
         # A provider may pass a signature that leaves room for added text.
         if any("l" in tags and tags.get("d", "").lower() == domain for tags in mail.signatures()):
             return Refusal.BAD_SIGNATURE
+        if signature.may_be_readdressed(mail, domain, key):
+            return Refusal.BAD_SIGNATURE
     if account.proof == "dkim" and not signature.candidates(mail, domain, key):
         return Refusal.BAD_SIGNATURE
     return None
