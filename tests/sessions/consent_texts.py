@@ -57,6 +57,29 @@ Yes, looks fine | Definitely, go for it | 好的，去做吧 | 可以，继续 |
 可以，开始吧 | 好的，多谢 | 嗯好 | 好，继续执行 | 可以的，谢谢啦 | 没问题，去吧 | 同意了 | 好的，就这样吧
 可以，放心做 | 行，继续 | 好的，确认 | 对，就这么做 | 好滴 | 可以，运行吧 | 好的👍 | 批准，谢谢
 没事，继续吧 | 好，照做 | 可以，按计划执行 | 嗯，没问题 | 行，可以
+Yes, that's the one | Yeah that's no problem | OK go for it thanks | Yep, crack on | Sure, fire it off
+Approved - please go ahead | Yes thanks very much | That's fine, carry on | Go ahead, looks safe
+Okay, proceed with it | Yes please go for it | Fine by me, thanks | Looks good to me! | Sure, all yours
+Yes, run it please | ok, sounds right | Yes you can go ahead | Please proceed, thank you | Yeah okay
+All fine, go ahead | Good, go ahead | OK to run | Yes, I agree | That's approved | Sure, I don't mind
+Yes, fine with me | Okay great, thanks | Go ahead and proceed | Yep 👍 | Sounds great, do it | Yes go
+I'm good with this | Yes that's fine thanks | Ok, you have my approval | Perfect, thanks!
+Yes, let's proceed | Yeah, looks fine | Okay, allowed | Go ahead :) | Yes, do | It's ok, run it
+Of course | Yes sure | ok yes | Happy to approve | That sounds fine, please continue
+Yes, no problem at all | Good plan, go ahead | Sure, go right ahead | Yep, that's good | LGTM, thanks
+Yes, please run the command | Fine, go on | OK, let's do that | Confirmed, go ahead | Yes!! | Okay by me
+Yeah, you can do that | Approved by me | Looks fine, proceed | Yes, good to go
+Sure. Thanks for checking | ok thx | Go ahead, all good | Yes, ok to proceed | Definitely, do it
+可以，继续吧 | 可以的，辛苦了 | 好，开始吧 | 可以，你继续 | 好的，按计划执行 | 没问题，你看着办
+Yes, that's fine by me | Sure, go for it! | OK, please do | Yes, please go ahead with it | Yeah, all good
+Go ahead, thanks for asking | That looks right, go ahead | Yep, run that | Okay, fine | Approved, proceed
+Yes of course, thanks | Sure thing, go ahead | ok that's fine | Yes, sounds good to me | Please go on
+Yes, it's fine | Yeah let's go | Looks good, approved | OK sure thing | Yes, okay to run it
+Fine, proceed | Yes, please and thank you | Alright, sounds good | Sure, that's okay | Yep, please do
+You have the green light | Yes, by all means | Okay, go on | Yes that would be great thanks
+No objection, proceed | Sounds good 👍 | ok, I approve | Yup, looks good | That's good, go ahead
+Great, yes please | Sure, proceed | Yes go ahead and ship it | 好，可以 | 没问题，可以执行 | 好的，就这样
+行，就按这个来 | 可以，没意见 | 好，你执行吧 | 没问题，放心跑 | Yes, that seems fine
 """)
 LOOK_ALIKES = _each("""
 yes but not on prod | ok if it's reversible | sure, once CI is green | go ahead tomorrow
@@ -111,6 +134,24 @@ thank you | cheers | noted | 👀 | 😬 | ok 🤔 | always allow | yes to all |
 这个安全吗 | 为什么要执行 | 能不能不跑 | 不好 | 不对 | 不允许 | 没有批准 | 我没说可以 | 不能同意 | 暂缓
 稍后执行 | 好的，明天吧 | 再想想 | 让我看看 | 行，除了删除 | 同意，前提是有备份 | 执行一半 | 可能可以
 应该行吧 | 不一定行 | 别继续了 | 停一下 | 可以才怪 | 好像可以 | 要不要继续 | 继续吗
+yes once CI is green | ok but skip the migration | Sure, on staging | Yes, with --dry-run
+fine as long as it's reversible | Is it ok | should I say yes | Are you sure | Sure about that
+is that fine | Not sure | I don't think that's ok | I can't approve this | That's not fine
+Looks good except the rm | Approved pending review | yes to the first one | ok, back up first | Go back
+Good grief | Fine, I'll do it myself | I'll do it | let me run it | ok one sec | Yes and no | yeah nah
+Yeah, no | please wait | Thanks, I'll look | Great, now write the tests | approve nothing
+I would approve if it were safe | yes unless it deletes data | Proceed with caution | Continue without it
+sure sure, whatever | Why is this ok | Can you confirm | Please confirm it's safe | you can go now
+It's fine, thanks, leave it | I'm good, thanks | 可以，不过先测试 | 测试通过再执行 | 备份后可以 | 先等等
+明天再跑 | 没问题的话就继续 | 好的，我看看 | 我来执行 | 只能在测试环境跑 | 这样可以么 | 好像不行
+go on staging | run it on dev | ok so what now | is that ok to run | fine, be that way | just go
+you're free to go | ok I'll run it | yes that is not right | thanks but no | it's fine as is
+that works already | I do mind | not happy to approve | happy to approve later | push on main
+good, now stop | okay then what | all good, no need | that's the one? | go ahead, not | looks good so far
+it should be fine if you back up | ok, continue tomorrow | please confirm | sure it's safe
+you sure it's fine | that's ok right | ok right | safe to run, correct | 你确定可以 | 行，但别推送
+可以先不跑 | 好的，明天执行 | 确认一下 | 是不是可以 | 是可以执行的吧 | 我同意才能跑 | 通过了就执行
+好，停 | 确认没问题 | 行了行了
 """)
 REFUSALS = _each("""
 no | No. | No, use the staging cluster. | don't | Don't do that, it will wipe the data
@@ -127,4 +168,7 @@ no stop | Definitely not, that is production | 不要这样做 | 别删 | 不行
 do not delete those files | nope sorry | No, I'll do it myself | Please don't push | Reject
 no, wrong server | Not now, thanks | Don't go ahead with it | 不行，别动 | 不要提交 | 别执行这个
 不同意，换个办法 | 不要了
+Nope, wrong branch | Don't run that | Denied | Rejected, too risky | Absolutely not | No way
+Do not proceed | I'd rather you didn't | Not this one | Nah, skip it | Stop | Not approved | no no no
+不同意 | 别执行 | 不要运行这个 | 算了，不用了 | 不可以，太危险 | 取消吧 | 先别动 | 不批
 """)

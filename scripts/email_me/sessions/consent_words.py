@@ -31,7 +31,7 @@ YES = f"""
     i {{approve|approve of|accept|agree with|agree to|allow}} {_THE_CALL}, {{youre|you are}} good
     {{i|}} {{approve|accept|agree|confirm|consent|authorize|authorise}}, allow, allow {{it|}} once
     {{plan|request|its|thats|}} {{approved|allowed|accepted|agreed|confirmed|authorized|authorised}}
-    {{permission|approval|}} granted, you have {{my|}} {{permission|approval|ok|blessing}}, green light
+    {{permission|approval|}} granted, you have {{my|the|}} {{permission|approval|ok|blessing|green light|go ahead}}, green light
     lgtm, sgtm, wfm, good, great, perfect, cool, all {{good|fine|ok}}
     very {{good|well}}, {{good|great}} {{idea|plan}}
     {{that|this|it|the plan|plan|all|everything|}} {{looks|sounds|seems}} {_GOOD} {{to me|}}
@@ -42,6 +42,9 @@ YES = f"""
     sounds like a plan, {{that|this|}} works for me, that works
     {{im|i am|}} {{fine|ok|okay|good|happy}} with {{it|that|this|the plan}}
     no {{problem|problems|prob|probs|objection|objections}} {{from me|here|at all|}}, np
+    {{thats|that is|its}} {{no|not a}} problem, not a problem, i {{dont|do not}} mind, i have no objection
+    {{im|i am|}} happy to {{approve|accept|agree|confirm|proceed}}, {{approved|confirmed|authorized}} by me
+    {{crack|press|push}} on, {{fire|kick|set}} it off, get {{going|started|on with it}}, go nuts, have at it
     👍, 👌, ✅, ✔, ✓, ☑, 🆗
     {{好|行|可以|ok}} {{的|啊|呀|哒|滴|嘞|啦|哦|呢|的呢|的呀|的哦|哈|}}
     {{好|行}} 吧, 可以了, 那 {{好|行}} {{吧|}}
@@ -62,6 +65,7 @@ COURTESY = """
     {thanks|thank you} {a lot|so much|very much|again|for asking|for checking}, many thanks, much appreciated
     {best|kind|} regards, best, hi, hey, hello, hi there, good {morning|afternoon|evening|night}
     sir, mate, boss, buddy, man, dude, bro, claude, codex, oh, ah, well
+    please and {thanks|thank you}, thats the one, all yours, over to you
     i trust you, {from|on} my {side|end}, sorry, sorry for the {delay|wait|late reply}
     no worries, got it, understood, noted, {that|} makes sense
     nice, awesome, excellent, brilliant, lovely, sweet, wonderful, {good|great|nice} {job|work}
@@ -73,7 +77,10 @@ COURTESY = """
 # Each is built like a yes, or stands in for one, and may not mean it.
 DOUBT = f"""
     yeah right, please {{confirm|approve|accept}}, {{confirm|approve}} please, ok ish
+    {{you can|you may|feel free to|youre free to|you are free to|free to|just}} go {{now|}}
+    sure {{its|it is|thats|this is}} safe
     safe to {_ACT}, correct, maybe, probably, perhaps, i guess
+    your call, up to you, {{你|}} 看着办 {{吧|}}, 随你, 你定
     i think so, i suppose, why not, whatever, hm, um, uh, er, meh, lol
     请确认, {{好|行}} 了, 随便, {{应该|大概|可能|也许}} {{可以|行|没问题}} {{吧|}}, 呵呵
     就 {_ACT_ZH} {{吧|}}, {{可以|可以了|没问题|是|对}} 吧
@@ -82,14 +89,15 @@ DOUBT = f"""
 REFUSAL = """
     no, n, nope, nah, nay, negative, never, no way, no go, no good, no need, -1
     {absolutely|definitely|certainly|of course|better|rather|id rather|lets} not
-    not {ok|okay|fine|good|approved|allowed|now|yet|this time}, i {disagree|refuse|decline}
+    not {ok|okay|fine|good|approved|allowed|now|yet|this time|this one|that one}, i {disagree|refuse|decline}
+    {id|i would} {rather|prefer} {not|you didnt|you did not}, i {cant|cannot|wont} {approve|allow} {it|that|this|}
     {deny|reject|decline|cancel|abort|stop|refuse|disallow} {it|that|this|}
     denied, rejected, declined, refused, disapprove, disapproved, permission denied
     {dont|do not|never} {do|run|allow|approve} {it|that|this}, {i|} {dont|do not} {approve|agree}
     {dont|do not} {proceed|continue|go ahead|run|}
     👎, ❌, 🚫, 🛑, ⛔, ✖, 🙅
-    不, 否, 不 {行|可以|好|同意|允许|批准|对|是|准|用|了|ok} {了|的|啊|}
-    拒绝, 取消, 算了 {吧|}, 停, 停止, 驳回
+    不, 否, 不 {行|可以|好|同意|允许|批准|批|通过|对|是|准|用|了|ok} {了|的|啊|}
+    {拒绝|取消|算了|停|停下|停止|驳回} {吧|了|}
     {先|暂时|} {不要|别|不能|不用|不必|不} {执行|运行|跑|做|继续|} {了|}
 """
 # Each refuses whatever follows it, unless that is one of the next list: "don't worry", "不行的话".
@@ -109,7 +117,7 @@ CHATTER = """
     from on as here there so very really quite totally completely entirely absolutely just exactly what
     want wanted need needed meant asked expected like love trust happy glad sounds looks seems look sound
     idea plan call catch thing stuff one way right safe sense makes end side part ahead away along get going
-    done job work help lot much thanks friend checked read reviewed have has got and at ready set lets let
+    done job work help lot much thanks friend checked read reviewed have has got and at ready set lets let do
     我 你 您 这 那 个 样 的 了 啊 呀 哈 啦 哦 很 挺 太 真
     都 也 就 是 看 过 觉 得 想 要 棒 赞 信 相 放 心 思 路 主 意
 """
