@@ -84,6 +84,11 @@ def test_only_a_signature_that_dmarc_could_have_taken_counts(signer, reason):
     assert under("provider", from_outlook("lunch", signer, In_Reply_To=None), key="") == reason
 
 
+def test_a_subdomains_signature_must_cover_the_whole_body_too():
+    assert under("provider", signing.signed(mail(), "mail.example.org")) is None
+    assert under("provider", signing.signed(mail(), "mail.example.org", length=True)) == Refusal.BAD_SIGNATURE
+
+
 def test_the_owner_is_told_of_a_readdressed_forward_and_a_plain_reply_then_runs(machine, lab, phone):
     hook = machine.session().arm().stop("All tests pass.")
     report = phone.receive("All tests pass.")

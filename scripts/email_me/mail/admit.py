@@ -122,10 +122,7 @@ def _unproved(mail: Headers, account: Account, key: str, sent: bool) -> Refusal 
         split = providers.find(account.address, account.imap).verdict_is_split
         if not verdict.vouches(stamps, domain, trusted_servers(account), split=split):
             return Refusal.NO_VERDICT
-        # A provider may pass a signature that leaves room for added text.
-        if any("l" in tags and tags.get("d", "").lower() == domain for tags in mail.signatures()):
-            return Refusal.BAD_SIGNATURE
-        if signature.may_be_readdressed(mail, domain, key):
+        if signature.may_be_lengthened(mail, domain) or signature.may_be_readdressed(mail, domain, key):
             return Refusal.BAD_SIGNATURE
     if account.proof == "dkim" and not signature.candidates(mail, domain, key):
         return Refusal.BAD_SIGNATURE

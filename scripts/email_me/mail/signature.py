@@ -61,12 +61,12 @@ def may_be_readdressed(headers: Headers, domain: str, key: str) -> bool:
 
     Every signature counts: we do not know which one passed, and anyone can add one that looks better.
     """
-    # DMARC also takes a signature by a parent, child or sibling of the domain.
-    return any(
-        tags.get("d", "").lower().rstrip(".").split(".")[-2:] == domain.split(".")[-2:]
-        and not _shows_it_is_for_us(headers, _covered(tags), key)
-        for tags in headers.signatures()
-    )
+    return not all(_shows_it_is_for_us(headers, _covered(tags), key) for tags in _aligned(headers, domain))
+
+
+def may_be_lengthened(headers: Headers, domain: str) -> bool:
+    """Whether a provider's pass could rest on a signature that leaves room for added text."""
+    return any("l" in tags for tags in _aligned(headers, domain))
 
 
 def answers_thread(subject: str, key: str) -> bool:
@@ -86,6 +86,15 @@ def _shows_it_is_for_us(headers: Headers, covered: set[str], key: str) -> bool:
     if "to" in covered and headers.first("to"):
         return True
     return "subject" in covered and answers_thread(headers.subject, key)
+
+
+def _aligned(headers: Headers, domain: str) -> list[dict[str, str]]:
+    """DMARC also takes a signature by a parent, child or sibling of the domain."""
+    return [
+        tags
+        for tags in headers.signatures()
+        if tags.get("d", "").lower().rstrip(".").split(".")[-2:] == domain.split(".")[-2:]
+    ]
 
 
 def _covered(tags: dict[str, str]) -> set[str]:
