@@ -31,7 +31,8 @@ YES = f"""
     i {{approve|approve of|accept|agree with|agree to|allow}} {_THE_CALL}, {{youre|you are}} good
     {{i|}} {{approve|accept|agree|confirm|consent|authorize|authorise}}, allow, allow {{it|}} once
     {{plan|request|its|thats|}} {{approved|allowed|accepted|agreed|confirmed|authorized|authorised}}
-    {{permission|approval|}} granted, you have {{my|the|}} {{permission|approval|ok|blessing|green light|go ahead}}, green light
+    {{permission|approval|}} granted, green light
+    you have {{my|the|}} {{permission|approval|ok|blessing|green light|go ahead}}
     lgtm, sgtm, wfm, good, great, perfect, cool, all {{good|fine|ok}}
     very {{good|well}}, {{good|great}} {{idea|plan}}
     {{that|this|it|the plan|plan|all|everything|}} {{looks|sounds|seems}} {_GOOD} {{to me|}}
@@ -90,7 +91,8 @@ REFUSAL = """
     no, n, nope, nah, nay, negative, never, no way, no go, no good, no need, -1
     {absolutely|definitely|certainly|of course|better|rather|id rather|lets} not
     not {ok|okay|fine|good|approved|allowed|now|yet|this time|this one|that one}, i {disagree|refuse|decline}
-    {id|i would} {rather|prefer} {not|you didnt|you did not}, i {cant|cannot|wont} {approve|allow} {it|that|this|}
+    {id|i would} {rather|prefer} {not|you didnt|you did not}
+    i {cant|cannot|wont} {approve|allow} {it|that|this|}
     {deny|reject|decline|cancel|abort|stop|refuse|disallow} {it|that|this|}
     denied, rejected, declined, refused, disapprove, disapproved, permission denied
     {dont|do not|never} {do|run|allow|approve} {it|that|this}, {i|} {dont|do not} {approve|agree}
