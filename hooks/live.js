@@ -1,31 +1,70 @@
-// Claude Code's live way: submit each line of a Python follower as the user's turn.
+// Claude Code's live way: carry out each line of a Python follower, from inside the host.
 // Every rule stays in Python. For an unarmed session the launcher exits at once.
-const hook = ($) => [`${$.plugin.root}/scripts/email-me`, "hook", "claude"]
+
+// An inherited CLAUDE_PID would be that of an outer session.
+const hook = ($) => ["/bin/sh", "-c", 'CLAUDE_PID=$PPID exec "$0" hook claude', `${$.plugin.root}/scripts/email-me`]
+const env = { CLAUDE_CODE_SESSION_ATTENDED: "1" }
+// The prompt hook can tell these from a loop's tick by itself.
+const KNOWN_ORIGINS = ["composer", "bridge", "slack-ping", "channel", "task-notification"]
+const LIVE_AGENTS = ["pending", "running", "waiting"]
 let interactive = false
 let following = null
+let turnId = null
+
+async function tell($, session, name, fields) {
+  const stdin = JSON.stringify({ session_id: session, hook_event_name: name, ...fields })
+  const { stdout } = await $.process.run(hook($), { stdin, env })
+  return stdout ? JSON.parse(stdout) : {}
+}
 
 async function submit($, { session, ref, text }) {
   const result =
     session === (await $.session.id())
       ? await $.prompt.submit({ text, asUser: true, wait: false }).catch((error) => ({ drop: String(error) }))
       : { drop: "The terminal has moved on to another session." }
-  if (result.drop === undefined) return
-  const refusal = { session_id: session, hook_event_name: "Refused", reason: ref, message: result.drop }
-  await $.process.run(hook($), { stdin: JSON.stringify(refusal) })
+  if (result.drop !== undefined) await tell($, session, "Refused", { reason: ref, message: result.drop })
+}
+
+// An abort moves the running command to the background, and names it in that call's result.
+async function abortedCommands($, running) {
+  for (let tries = 0; tries < 40 && running.length; tries++) {
+    const results = (await $.session.messages({ last: 20 })).flatMap((message) => message.toolResults ?? [])
+    const ours = results.filter((result) => running.includes(result.tool_use_id))
+    if (ours.length === running.length) return ours.flatMap(({ text }) => /background with ID: (\w+)/.exec(text)?.[1] ?? [])
+    await $.clock.sleep(50)
+  }
+  return []
+}
+
+async function halt($, { session, halt: notice, turn }) {
+  const aborting = turn && turnId
+  let tasks = []
+  if (aborting) {
+    const calls = (await $.session.messages({ last: 20 })).flatMap((message) => message.toolUses)
+    const running = calls.filter((call) => call.tool === "Bash" && call.text === undefined && !call.input.run_in_background)
+    await $.turn.abort({ turnId }).catch(() => {})
+    $.ui.log(notice)
+    tasks = await abortedCommands($, running.map((call) => call.tool_use_id))
+  }
+  const agents = (await $.agent.list()).filter((agent) => LIVE_AGENTS.includes(agent.status))
+  for (const task_id of [...tasks, ...agents.map((agent) => agent.id)]) {
+    await $.tool.call({ tool: "TaskStop", task_id }).catch(() => {})
+  }
+  await tell($, session, "Halted", { reason: aborting ? "turn" : "" })
 }
 
 async function relay($, ready) {
   const event = { session_id: await $.session.id(), hook_event_name: "Follow", cwd: await $.session.cwd() }
   let pending = ""
-  // An inherited CLAUDE_PID would be that of an outer session.
-  const follower = $.process.spawn({ argv: hook($), input: JSON.stringify(event), env: { CLAUDE_PID: "" } })
-  for await (const { stream, text } of follower) {
+  for await (const { stream, text } of $.process.spawn({ argv: hook($), input: JSON.stringify(event), env })) {
     if (stream !== "stdout") continue
     const lines = (pending + text).split("\n")
     pending = lines.pop()
     for (const line of lines.map((each) => JSON.parse(each))) {
       if (line.ready) ready()
       if (line.ref) void submit($, line)
+      if (line.halt) void halt($, line)
+      if (line.show) $.ui.log(line.show)
     }
   }
 }
@@ -46,13 +85,27 @@ function follow($) {
   return following
 }
 
+async function heldBack($, { origin, text }) {
+  const ours = origin.name === "email-me" || text.startsWith("/email-me:")
+  if (!interactive || ours || KNOWN_ORIGINS.includes(origin.kind)) return
+  return (await tell($, await $.session.id(), "Unbidden", {})).stopReason
+}
+
+async function thenFollow($, e, next) {
+  const result = await next(e)
+  void follow($)
+  return result
+}
+
 export function register(on) {
-  on("session.start", ($, e, next) => ((interactive = e.isInteractive), next(e)))
+  on("session.start", ($, e, next) => ((interactive = e.isInteractive), void follow($), next(e)))
+  on("classic.SessionStart", thenFollow)
   on("classic.Stop", async ($, e, next) => (await follow($), next(e)))
   on("classic.StopFailure", async ($, e, next) => (await follow($), next(e)))
+  on("turn.start", ($, e, next) => (e.agentId || (turnId = e.turnId), next(e)))
+  on("turn.complete", ($, e, next) => (e.turnId === turnId && (turnId = null), next(e)))
   on("prompt.submit", async ($, e, next) => {
-    const result = await next(e)
-    void follow($)
-    return result
+    const drop = await heldBack($, e)
+    return drop ? { drop } : thenFollow($, e, next)
   })
 }

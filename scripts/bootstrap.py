@@ -1,6 +1,7 @@
-"""bootstrap.py REQUIREMENTS FOLDER: build the launcher's environment once, however many ask at once.
+"""bootstrap.py REQUIREMENTS FOLDER [alone]: build the launcher's environment once, however many ask at once.
 
 Standard library only. The user's own package index is used. A failure is one line on stdout.
+With `alone` it gives up if another is building, so that tries in the background do not pile up.
 """
 
 import fcntl
@@ -18,11 +19,13 @@ class StepFailed(Exception):
     pass
 
 
-def build(requirements: Path, folder: Path) -> None:
+def build(requirements: Path, folder: Path, *, alone: bool) -> None:
+    os.umask(0o077)  # whoever can write here can run code as this user
     folder.parent.mkdir(parents=True, exist_ok=True)
+    folder.parent.chmod(0o700)
     python, log = folder / "bin" / "python", folder.with_suffix(".log")
     with open(folder.with_suffix(".lock"), "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB * alone)
         if (folder / "ready").exists() and python.exists():
             return
         if sys.stderr.isatty():
@@ -54,7 +57,9 @@ def run(log: Path, *command: str | Path) -> bool:
 
 if __name__ == "__main__":
     try:
-        build(Path(sys.argv[1]).absolute(), Path(sys.argv[2]))
+        build(Path(sys.argv[1]).absolute(), Path(sys.argv[2]), alone=len(sys.argv) > 3)
+    except BlockingIOError:
+        sys.exit(1)
     except (StepFailed, OSError) as error:
         print(f"email-me could not install its dependencies. {error}")
-        sys.exit(1)
+        sys.exit(os.EX_TEMPFAIL)

@@ -1,3 +1,3 @@
 """Step away from a coding agent, and steer it by email."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -14,6 +14,10 @@ def main() -> None:
         from email_me.bridge import election
 
         election.main()
+    elif sys.flags.no_site:
+        from email_me import rescue
+
+        rescue.main(arguments[1:])
     else:
         from email_me import cli
 

@@ -49,6 +49,7 @@ class Remote(NamedTuple):
     wait_seconds: int = 1500
     request_seconds: int = 86400
     approvals: bool = True
+    resume_hours: int = 48
     mails_per_hour: int = 60
     language: str = "en"
     machine: str = os.uname().nodename.partition(".")[0]
@@ -106,6 +107,10 @@ def parse(settings: dict[str, Any], source: str) -> Config:
         raise UserError(f"In {source}: {error}") from None
 
 
+def as_json(account: Account) -> list[object]:
+    return [list(value) if isinstance(value, tuple) else value for value in account]
+
+
 def server(url: str, protocol: str) -> Server:
     match = _SERVER.fullmatch(url.lower())
     if not match or match[1] != protocol or int(match[4] or 0) > 65535:
@@ -148,7 +153,7 @@ def _checked(name: str, value: object, kind: type) -> object:
         value = value.strip().lower() if name in CHOICES else value.strip()
     if name in CHOICES and value not in CHOICES[name]:
         raise UserError(f"`{name}` is {value!r}. Use one of: {', '.join(CHOICES[name])}.")
-    least = 0 if name == "wait_seconds" else 1
+    least = 0 if name in ("wait_seconds", "resume_hours") else 1
     if type(value) is int and not least <= value <= MAX_WAIT_SECONDS:
         raise UserError(f"`{name}` must be between {least} and {MAX_WAIT_SECONDS}.")
     return value

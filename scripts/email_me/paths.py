@@ -1,8 +1,9 @@
 """Where email-me keeps things. The launcher knows `home`, `armed` and `gate` too."""
 
 import os
-import sys
 from pathlib import Path
+
+from email_me.machine import folder_in
 
 
 def home() -> Path:
@@ -22,9 +23,12 @@ def gate() -> Path:
 
 
 def machine() -> Path:
-    """This machine's own state: a home shared over NFS must not share SQLite or pipes."""
-    # A Mac renames itself on each network, and would lose its store.
-    return home() / "machines" / ("mac" if sys.platform == "darwin" else os.uname().nodename)
+    """This machine's own state."""
+    return folder_in(home() / "machines")
+
+
+def bells() -> Path:
+    return machine() / "bells"
 
 
 def store() -> Path:

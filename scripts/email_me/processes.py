@@ -1,15 +1,17 @@
-"""Know an agent's process by its pid and its start, since pids are used again."""
+"""Know an agent's process again, although pids are used again and the machine may have restarted."""
 
-from typing import Any
-
-
-def identify(pid: int) -> dict[str, Any]:
-    return {"pid": pid, "started": _started(pid)}
+from email_me import machine
+from email_me.model.session import Process
 
 
-def alive(route: dict[str, Any]) -> bool:
-    started = _started(route["pid"])
-    return started is not None and abs(started - (route["started"] or 0)) < 0.005
+def identify(pid: int) -> Process:
+    return Process(pid, _started(pid) or 0, machine.boot())
+
+
+def alive(process: Process) -> bool:
+    started = _started(process.pid)
+    same_boot = process.boot in ("", machine.boot())
+    return same_boot and started is not None and abs(started - process.started) < 0.005
 
 
 def _started(pid: int) -> float | None:

@@ -9,7 +9,14 @@ PACKAGE = Path(__file__).absolute().parent
 LAUNCHER = PACKAGE.parent / "email-me"
 
 
+def lacks_dependencies() -> bool:
+    """The launcher runs a hook on bare Python while the environment cannot be built."""
+    return bool(sys.flags.no_site)
+
+
 def argv() -> list[str]:
+    if lacks_dependencies():
+        return [str(LAUNCHER)]
     bytecode = ["-X", f"pycache_prefix={sys.pycache_prefix}"] if sys.pycache_prefix else []
     return [sys.executable, "-I", *bytecode, str(PACKAGE / "__main__.py")]
 

@@ -35,7 +35,7 @@ def reader():
     def check(raw):
         is_automatic(message_from_bytes(raw.partition(b"\n\n")[0]))
         result = read(raw, sent=stored.get, address=clients.ADDRESS, owner=clients.OWNER, signature="Mei")
-        assert result.text or result.files or result.left_out or result.doubt
+        assert result.passed_on or result.files or result.left_out or result.doubt
         result.text.encode()
         names = [file.name for file in result.files]
         assert len(set(names)) == len(names)
@@ -71,14 +71,14 @@ def verdict():
 
 
 def answers():
-    from email_me.sessions.answers import choices, consent, control, is_short_answer
+    from email_me.sessions.answers import choices, consent, control, is_terse
 
     options = [{"label": label} for label in ("Postgres", "Redis", "10")]
     questions = [{"question": f"Q{n}", "options": options, "multiSelect": n == 1} for n in range(3)]
 
     def check(raw):
         text = raw.decode(errors="replace")
-        for parser in (control, consent, is_short_answer):
+        for parser in (control, consent, is_terse):
             parser(text)
         for count in (1, 3):
             assert all((choices(text, questions[:count]) or {}).values())

@@ -13,6 +13,7 @@ FIELDS = {
     "tool_input": {"command": "ls"},
     "last_assistant_message": "Done.",
 }
+FROM_THE_MOD = ("Follow", "Refused", "Unbidden", "Halted")
 OUTPUT = 'src/shop/cart.py:12: return carts.lock(cart_id, timeout="5s")\n'
 
 
@@ -54,7 +55,7 @@ def run(bench):
     hook("nothing armed", machine.session(), "Stop", 0.6)
     for host in ("claude", "codex"):
         armed, unarmed = machine.session(host).arm(), machine.session(host)
-        events = [name for name in hosts.BY_NAME[host].events if name not in ("Follow", "Refused")]
+        events = [name for name in hosts.AGENTS[host].hooks if name not in FROM_THE_MOD]
         for event in events:
             hook("unarmed, another armed", unarmed, event, 0.6)
         for event in events:

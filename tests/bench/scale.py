@@ -94,7 +94,7 @@ def _history(bench):
         if rows:
             then = time.time() - 86400
             inbox = "inbox (thread_id, session_id, text, ref, state, arrived_at, changed_at)"
-            outbox = "outbox (thread_id, kind, data, urgent, mark, state, created_at, sent_at)"
+            outbox = "outbox (thread_id, kind, data, priority, mark, state, created_at, sent_at)"
             for rest in (
                 f"{inbox} SELECT 1, 1, 'old words', i, 'done', ?1, ?1",
                 f"{outbox} SELECT 1, 'report', '{{}}', 0, i, 'sent', ?1, ?1",

@@ -2,14 +2,16 @@
 
 import shutil
 import time
-from unittest import mock
 
 import pytest
 
 from email_me import __version__, paths
 from email_me.config import load
-from email_me.hosts import BY_NAME
-from email_me.sessions import arming, deliver, incoming, reports, upkeep
+from email_me.model.letter import LetterKind
+from email_me.model.session import Mode
+from email_me.model.thread import Reply
+from email_me.sessions import arming, deliver, incoming, reports, transitions, upkeep
+from email_me.sessions.lifecycle import Happened
 from email_me.store import Store, bells
 from email_me.ways.block import Block
 from faults.soak import small_disk, soak
@@ -71,7 +73,7 @@ def test_twenty_hooks_at_once_elect_one_bridge(machine, lab):
 def test_a_waiter_restarts_a_killed_bridge(machine, session, phone):
     hook = session.stop()
     report = phone.receive()
-    machine.kill_bridge()
+    machine.kill_bridge(for_good=True)
     phone.reply(report, "still here")
     assert words_in(outcome(hook)) == "still here"
 
@@ -108,7 +110,7 @@ def test_a_damaged_store_is_set_aside_with_a_notice_and_replays_nothing(
     hook = session.stop()
     phone.reply(phone.receive(), "run once")
     outcome(hook)
-    machine.kill_bridge()
+    machine.kill_bridge(for_good=True)
     machine.query("PRAGMA wal_checkpoint(TRUNCATE)")
     (file,) = machine.state.glob("machines/*/store.db")
     file.write_bytes(file.read_bytes()[:intact_bytes].ljust(file.stat().st_size, b"?"))
@@ -130,23 +132,22 @@ def test_a_bridge_leaves_when_its_state_is_deleted(machine, session):
 def test_the_state_stays_bounded_over_a_year(machine, monkeypatch):
     monkeypatch.setenv("EMAIL_ME_HOME", str(machine.state))
     monkeypatch.setattr("email_me.log.MAX_BYTES", 10_000)
-    start, sizes = time.time(), []
-    with Store() as store, mock.patch("time.time") as clock:
+    now, sizes = time.time(), []
+    with Store(lambda: now) as store:
         for day in range(365):
-            clock.return_value = start + day * 86400
+            now += 86400
             with store.transaction():
-                session = arming.arm(store, arming.ensure(store, BY_NAME["claude"], f"day-{day}"), "on")
+                session = arming.arm(store, store.sessions.add("claude", f"day-{day}", ""), Mode.ON)
                 thread = store.threads.of(session)
                 for n in range(10):
-                    store.outbox.add(thread, "report", message="words " * 500)
-                    store.seen.insert(fingerprint=f"{day}.{n}", seen_at=time.time())
-                    reply = incoming.Reply(
-                        thread, f"reply {n}", time.time(), files=[("shot.png", b"x" * 5000)]
+                    store.outbox.add(thread, LetterKind.REPORT, {"message": "words " * 500})
+                    store.seen.add([f"{day}.{n}"])
+                    incoming.accept(
+                        store, load(), [Reply(thread, f"reply {n}", now, files=[("shot.png", b"x" * 5000)])]
                     )
-                    incoming.accept(store, load(), [reply])
-                arming.end(store, store.sessions.get(session.id), "session_ended")
+                transitions.apply(store, session, Happened.EXITED)
                 for letter in store.outbox.unsent():
-                    store.outbox.update(letter, state="sent", sent_at=time.time())
+                    store.outbox.note_sent(letter)
             # The file system keeps the real time, so only a session's files go with it here.
             upkeep.prune(store)
             sizes.append(
@@ -161,19 +162,18 @@ def test_a_mail_is_remembered_for_as_long_as_its_key_lives(machine, session, pho
     lab.deliver(reply)
     outcome(hook)
     monkeypatch.setenv("EMAIL_ME_HOME", str(machine.state))
-    with Store() as store, mock.patch("time.time", return_value=time.time() + 400 * 86400):
+    with Store(lambda: time.time() + 400 * 86400) as store:
         upkeep.prune(store)
     lab.deliver(reply)
     eventually(lambda: "seen before" in machine.log())
 
 
 def test_pruning_keeps_mail_that_has_never_been_sent():
-    with Store() as store:
-        with store.transaction():
-            session = arming.ensure(store, BY_NAME["shell"], "long-ago")
-            store.outbox.add(store.threads.of(session), "note", message="Training finished.")
-        with mock.patch("time.time", return_value=time.time() + 40 * 86400):
-            upkeep.prune(store)
+    with Store() as store, store.transaction():
+        session = store.sessions.add("shell", "long-ago", "")
+        store.outbox.add(store.threads.of(session), LetterKind.NOTE, {"message": "Training finished."})
+    with Store(lambda: time.time() + 40 * 86400) as store:
+        upkeep.prune(store)
         assert [letter.data["message"] for letter in store.outbox.unsent()] == ["Training finished."]
 
 
@@ -181,12 +181,12 @@ def test_a_stop_that_crosses_a_printed_decision_halts_the_turn(machine, monkeypa
     monkeypatch.setenv("EMAIL_ME_HOME", str(machine.state))
     with Store() as store:
         with store.transaction():
-            session = arming.arm(store, arming.ensure(store, BY_NAME["claude"], "crossed"), "on")
+            session = arming.arm(store, store.sessions.add("claude", "crossed", ""), Mode.ON)
             thread = store.threads.of(session)
 
         def mail(text):
             with store.transaction():
-                incoming.accept(store, load(), [incoming.Reply(thread, text, time.time())])
+                incoming.accept(store, load(), [Reply(thread, text, time.time())])
 
         mail("drop the table")
         with bells.Bell(Block.bell(session)):

@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from unittest import mock
 
+from email_me.ways.live import Live
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
@@ -22,7 +23,6 @@ from email_me.sessions import arming, deliver, events, incoming, upkeep
 from email_me.store import Store, bells, gate, table
 from email_me.ways.base import Refused
 from email_me.ways.block import Block
-from email_me.ways.live import Live
 
 CONFIG = b"""
 [account]

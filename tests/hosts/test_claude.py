@@ -148,7 +148,7 @@ def test_block_gives_way_to_typing_before_and_during_the_wait(claude, machine, p
 
 def test_live_outlasts_a_killed_follower(claude, machine, phone):
     report = first_report(claude, phone)
-    agent = psutil.Process(machine.query("SELECT json_extract(route, '$.pid') FROM sessions")[0][0])
+    agent = psutil.Process(machine.query("SELECT json_extract(route, '$.process.pid') FROM sessions")[0][0])
 
     def followers():
         return [child for child in agent.children() if "hook" in child.cmdline()]

@@ -72,7 +72,7 @@ class Machine:
             for stream in filter(None, (process.stdout, process.stderr)):
                 stream.close()
         with contextlib.suppress(sqlite3.Error):
-            self.kill_bridge()
+            self.kill_bridge(for_good=True)
 
     def configure(self, account=None, **sections):
         """Rewrite config.toml. An account setting of None is left out."""
@@ -119,12 +119,15 @@ class Machine:
         for bell in self.state.glob("machines/*/bells/bridge.upkeep.*"):
             with contextlib.suppress(OSError):  # nobody reads it: that bridge is dead
                 os.close(os.open(bell, os.O_WRONLY | os.O_NONBLOCK))
-                return json.loads(self.query("SELECT value FROM facts WHERE name = 'bridge'")[0][0])["pid"]
+                return self.query("SELECT pid FROM bridge")[0][0]
         return None
 
-    def kill_bridge(self):
+    def kill_bridge(self, for_good=False):
+        """Its supervisor starts another after a second or two, unless it is killed too."""
         if pid := self.bridge_pid():
-            with contextlib.suppress(ProcessLookupError):
+            with contextlib.suppress(ProcessLookupError, psutil.NoSuchProcess):
+                if for_good and "serve" in (supervisor := psutil.Process(pid).parent()).cmdline():
+                    supervisor.kill()
                 os.kill(pid, signal.SIGKILL)
             eventually(lambda: has_ended(pid))
 
@@ -173,6 +176,11 @@ def words_in(decision):
     """The owner's words in a block decision, after our introduction."""
     assert decision and decision.get("decision") == "block", decision
     return decision["reason"].partition("\n\n")[2]
+
+
+def ends_the_turn(decision):
+    """Whether a Stop hook overrules every other, and gives the agent nothing."""
+    return decision is not None and decision.get("continue") is False and "decision" not in decision
 
 
 class Phone:

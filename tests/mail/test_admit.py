@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from email_me import config, letters
 from email_me.errors import Unreachable
 from email_me.mail import admit, signature, verdict
-from email_me.mail.admit import Refusal
 from email_me.mail.headers import Headers
+from email_me.model.refusals import Ignored, Refusal
 from lab import signing
 
 KEY = "em-abcdefghijklmnop"
@@ -74,11 +74,11 @@ REFUSED = {
     "a reply to all": (mail(Cc="colleague@example.org"), Refusal.SENT_TO_OTHERS),
     "a blind copy to us": (mail(To="undisclosed-recipients:;"), Refusal.SENT_TO_OTHERS),
     "a blind copy to another": (mail(Bcc="colleague@example.org"), Refusal.SENT_TO_OTHERS),
-    "a vacation reply": (mail(Auto_Submitted="auto-replied"), Refusal.AUTOMATIC),
-    "a bounce": (mail(Return_Path="<>"), Refusal.AUTOMATIC),
-    "a read receipt": (mail(Content_Type="multipart/report; boundary=b"), Refusal.AUTOMATIC),
-    "a reaction": (mail(Content_Disposition="reaction"), Refusal.AUTOMATIC),
-    "our own": (mail(X_Email_Me="1"), Refusal.OURS),
+    "a vacation reply": (mail(Auto_Submitted="auto-replied"), Ignored.AUTOMATIC),
+    "a bounce": (mail(Return_Path="<>"), Ignored.AUTOMATIC),
+    "a read receipt": (mail(Content_Type="multipart/report; boundary=b"), Ignored.AUTOMATIC),
+    "a reaction": (mail(Content_Disposition="reaction"), Ignored.AUTOMATIC),
+    "our own": (mail(X_Email_Me="1"), Ignored.OURS),
     "no verdict": (stamped(None), Refusal.NO_VERDICT),
     "a failed verdict": (stamped(FAIL), Refusal.NO_VERDICT),
     "a pass in a comment": (
@@ -252,12 +252,12 @@ def test_in_one_mailbox_only_the_sent_folder_proves(sent, stamp, reason):
 
 
 @pytest.mark.parametrize(
-    ("proof", "reason"), [("provider", None), ("confirm", Refusal.NO_KEY), ("key", Refusal.NO_KEY)]
+    ("proof", "reason"), [("provider", None), ("confirm", Ignored.NO_KEY), ("key", Ignored.NO_KEY)]
 )
 def test_a_fresh_mail_needs_a_real_proof_and_must_not_be_a_reply(proof, reason):
     settings = account(proof=proof, authserv_id="mx.lab.test")
     assert judged(mail(Subject="hello", In_Reply_To=None), settings, key="") == reason
-    assert judged(mail(Subject="回复：hello", In_Reply_To=None), settings, key="") == Refusal.NO_KEY
+    assert judged(mail(Subject="回复：hello", In_Reply_To=None), settings, key="") == Ignored.NO_KEY
 
 
 def test_a_key_is_found_in_an_encoded_and_folded_subject():
@@ -268,8 +268,8 @@ def test_a_key_is_found_in_an_encoded_and_folded_subject():
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_every_refusal_that_is_answered_has_words(language):
-    for reason in set(Refusal) - {*admit.UNANSWERED, Refusal.NO_KEY}:
-        assert letters.say(reason, language, owner="o", address="a")
+    for reason in Refusal:
+        assert letters.say(reason.code, language, owner="o", address="a")
 
 
 PIECES = [

@@ -4,15 +4,18 @@ import contextlib
 import errno
 import re
 import threading
-import time
 
 import pytest
 
 from email_me import log, paths
-from email_me.bridge import backlog, intake, judge
+from email_me.bridge import backlog, intake
 from email_me.errors import Unreachable, UserError
-from email_me.mail import imap, signature, watch
-from email_me.sessions import incoming
+from email_me.mail import imap, read, signature, watch
+from email_me.model.letter import LetterKind
+from email_me.model.reasons import Closure
+from email_me.model.session import Mode
+from email_me.model.thread import Progress, ThreadKind
+from email_me.sessions import arming, incoming
 from email_me.store import Store, bells
 from lab import quirks, signing
 from lab.machine import eventually
@@ -27,9 +30,9 @@ class Rig:
 
     def new_thread(self, name):
         with self.store.transaction():
-            session = self.store.sessions.insert(host="shell", host_id=name, mode="on", since=time.time())
+            session = arming.arm(self.store, self.store.sessions.add("shell", name, ""), Mode.ON)
             thread = self.store.threads.of(session)
-            self.store.outbox.update(self.store.outbox.add(thread, "help"), state="sent", sent_at=time.time())
+            self.store.outbox.note_sent(self.store.outbox.add(thread, LetterKind.HELP, {}))
         return thread
 
     def reply(self, text, sender="me"):
@@ -51,14 +54,13 @@ class Rig:
 
     def check(self):
         """Ask for a verdict. The first also means that the backlog has been read."""
-        asked_at = time.time()
         with self.store.transaction():
-            self.store.facts.write("check", at=asked_at)
-            self.store.ring("bridge")
-        return eventually(lambda: self.store.health.first("checked_at >= ?", asked_at))
+            asked_at = self.store.bridge.ask_for_check()
+        return eventually(lambda: self.store.health.checked_since(asked_at))[0]
 
     def taken(self):
-        return [instruction.text for instruction in self.store.inbox.where("1")]
+        sessions = self.store.sessions.armed()
+        return [each.text for session in sessions for each in self.store.inbox.of(session, *Progress)]
 
     def notices(self):
         return [letter.data.get("reason") for letter in self.store.outbox.unsent()]
@@ -90,7 +92,7 @@ def test_a_reply_before_the_first_login_is_kept_and_history_is_left_alone(rig, l
     lab.deliver(lab.compose("me", "bot", "an old note", "hello"))
     lab.deliver(rig.reply("early"))
     with rig.running():
-        assert (rig.taken(), rig.notices(), log.read()[1:]) == (["early"], [], [])
+        assert (rig.taken(), rig.notices(), log.read()[2:]) == (["early"], [], [])
     commands = "\n".join(line for _, line in lab.commands("bot"))
     assert commands.count("BODY.PEEK[]") == 1
     assert not re.search(r"SELECT|STORE|EXPUNGE|BODY\[", commands)
@@ -111,7 +113,10 @@ def test_a_new_uidvalidity_replays_nothing_and_loses_nothing(rig, lab):
             lab.deliver(rig.reply("after"))
             eventually(lambda: "after" in rig.taken())
     assert (rig.taken(), rig.notices()) == (["before", "meanwhile", "after"], [])
-    assert {cursor.validity for cursor in rig.store.cursors.where("1")} == {7}
+    assert {
+        place.validity
+        for place in rig.store.cursors.of(f"bot@lab.test {front.url.partition('//')[2]}").values()
+    } == {7}
 
 
 def test_another_client_expunging_in_mid_fetch_loses_nothing(rig, lab):
@@ -139,10 +144,10 @@ def test_a_mail_that_the_server_will_not_hand_over_does_not_block_the_next(rig, 
     lab.deliver(rig.reply("lost"))
     lab.deliver(rig.reply("next"))
     with quirks.Front(lab, Damaged) as front, rig.running(imap=front.url):
-        assert (eventually(rig.taken), rig.notices()) == (["next"], ["refused_unreadable"])
+        assert (eventually(rig.taken), rig.notices()) == (["next"], ["refusal.unreadable"])
 
 
-@pytest.mark.parametrize(("module", "name"), [(judge, "read"), (incoming, "accept")])
+@pytest.mark.parametrize(("module", "name"), [(read, "read"), (incoming, "accept")])
 def test_a_mail_that_breaks_our_own_code_does_not_block_the_next(rig, lab, monkeypatch, module, name):
     real = getattr(module, name)
 
@@ -155,7 +160,7 @@ def test_a_mail_that_breaks_our_own_code_does_not_block_the_next(rig, lab, monke
     for text in ("first", "poison", "last"):
         lab.deliver(rig.reply(text))
     with rig.running():
-        assert (rig.taken(), rig.notices()) == (["first", "last"], ["refused_unreadable"])
+        assert (rig.taken(), rig.notices()) == (["first", "last"], ["refusal.unreadable"])
 
 
 @pytest.mark.parametrize(
@@ -220,16 +225,16 @@ def test_an_inbox_twin_is_passed_over_and_a_lone_one_is_reported(rig, lab, monke
     with quirks.Front(lab, quirks.ChineseFolders) as front, rig.running(imap=front.url, owner="bot@lab.test"):
         mail = rig.reply("filed late", "bot")
         lab.deliver(mail, verdict=None)
-        eventually(lambda: rig.store.facts.read("twins"))
+        eventually(rig.store.twins.next_due_at)
         mail.replace_header("Message-ID", "<as-the-app-wrote-it@lab.test>")
         lab.file("bot", "Sent", mail)
         eventually(rig.taken)
-        assert (rig.taken(), rig.store.facts.read("twins")) == (["filed late"], {})
+        assert (rig.taken(), rig.store.twins.next_due_at()) == (["filed late"], None)
         monkeypatch.setattr(backlog, "TWIN_SECONDS", 0.1)
         lone = rig.reply("never filed", "bot")
         lone.replace_header("Date", "Fri, 1 Jan 2027 10:00:00 +0000")
         lab.deliver(lone, verdict=None)
-        assert (eventually(rig.notices), rig.taken()) == (["refused_not_in_sent"], ["filed late"])
+        assert (eventually(rig.notices), rig.taken()) == (["refusal.not_in_sent"], ["filed late"])
 
 
 def test_at_gmail_only_the_sent_label_runs_and_a_draft_does_not_use_up_its_id(rig, lab):
@@ -246,13 +251,13 @@ def test_at_gmail_only_the_sent_label_runs_and_a_draft_does_not_use_up_its_id(ri
 def test_two_keys_never_choose_between_sessions(rig, lab):
     other = rig.new_thread("two")
     with rig.store.transaction():
-        listing = rig.store.threads.open("machine")
+        listing = rig.store.threads.open(ThreadKind.MACHINE)
     for text, referenced in [("unclear", other), ("from the list of sessions", listing)]:
         mail = rig.reply(text)
         mail["References"] = f"<x.{referenced.key}@lab.test>"
         lab.deliver(mail)
     with rig.running():
-        assert (rig.taken(), rig.notices()) == (["from the list of sessions"], ["refused_two_keys"])
+        assert (rig.taken(), rig.notices()) == (["from the list of sessions"], ["refusal.two_keys"])
     assert rig.store.inbox.get(1).session_id == rig.thread.session_id
 
 
@@ -264,10 +269,10 @@ def test_a_closed_key_or_a_huge_mail_is_answered_without_a_download(rig, lab):
     lab.deliver(rig.reply("huge"))
     rig.thread = rig.new_thread("two")
     with rig.store.transaction():
-        rig.store.threads.update(rig.thread, closed="disarmed")
+        rig.store.threads.close(rig.thread, Closure.DISARMED)
     lab.deliver(rig.reply("late"))
     with quirks.Front(lab, Huge) as front, rig.running(imap=front.url):
-        assert rig.notices() == ["refused_size", "disarmed"]
+        assert rig.notices() == ["refusal.too_large", "closure.disarmed"]
     assert not any(b"BODY.PEEK[]" in line for line in front.commands)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from email_me import letters
-from email_me.mail.admit import Refusal
+from email_me.model.refusals import Refusal
 from lab import signing
 from lab.machine import eventually, outcome, words_in
 from mail.test_admit import KEY, account, judged, mail

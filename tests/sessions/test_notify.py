@@ -4,8 +4,7 @@ import signal
 
 import pytest
 
-from email_me.hosts import BY_NAME
-from email_me.hosts.base import Event
+from email_me.model.event import Event, Hook
 from email_me.sessions import events
 from email_me.store import Store
 from lab.machine import eventually, outcome, text_of, words_in
@@ -96,7 +95,7 @@ def test_480_empty_ticks_call_no_model_and_send_nothing(machine, session, monkey
     with Store() as store:
         for _ in range(478):
             events.handle(
-                store, Event("prompt", BY_NAME["claude"], session.id, "", "/email-me:watch"), outcomes.append
+                store, Event(Hook.PROMPT, "claude", session.id, "", "/email-me:watch"), outcomes.append
             )
     assert [each.kind for each in outcomes] == ["erase"] * 478
     assert machine.query("SELECT count(*) FROM outbox") == [(0,)]

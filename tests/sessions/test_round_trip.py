@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from lab.machine import eventually, outcome, text_of, words_in
+from lab.machine import ends_the_turn, eventually, outcome, text_of, words_in
 
 
 def queued(machine, count=1):
@@ -84,8 +84,8 @@ def test_all_covers_later_interactive_sessions_until_one_is_stopped(machine, pho
     session = machine.session()
     hook = session.stop()
     phone.reply(phone.receive("Done."), "stop")
-    assert outcome(hook) is None
-    assert outcome(session.stop()) is None
+    assert ends_the_turn(outcome(hook))
+    assert ends_the_turn(outcome(session.stop()))
     first_round(machine.session(), phone)
     machine.run("remote", "off", "--all")
     assert not list((machine.state / "armed").iterdir())
@@ -96,7 +96,7 @@ def test_stop_disarms_and_is_confirmed(session, phone, word):
     hook = session.stop()
     report = phone.receive()
     phone.reply(report, word)
-    assert outcome(hook) is None
+    assert ends_the_turn(outcome(hook))
     phone.receive("the session is disarmed")
     assert not session.armed
     phone.reply(report, "one more thing")
@@ -106,7 +106,7 @@ def test_stop_disarms_and_is_confirmed(session, phone, word):
 def test_stop_on_the_first_line_stops_and_says_what_was_not_passed_on(session, phone):
     hook = session.stop()
     phone.reply(phone.receive(), "stop\nand delete the branch")
-    assert outcome(hook) is None
+    assert ends_the_turn(outcome(hook))
     assert "and delete the branch" in text_of(phone.receive("were not passed on"))
 
 
@@ -163,7 +163,7 @@ def test_replies_sent_while_it_works_arrive_once_and_in_order(machine, session, 
 
 def test_a_reply_that_a_phone_marked_read_still_arrives(machine, session, phone, lab):
     report = first_round(session, phone)
-    machine.kill_bridge()
+    machine.kill_bridge(for_good=True)
     phone.reply(report, "already read")
     lab.mark_read("bot")
     assert words_in(outcome(session.stop())) == "already read"
@@ -171,10 +171,10 @@ def test_a_reply_that_a_phone_marked_read_still_arrives(machine, session, phone,
 
 def test_a_later_stop_in_the_backlog_wins(machine, session, phone):
     report = first_round(session, phone)
-    machine.kill_bridge()
+    machine.kill_bridge(for_good=True)
     phone.reply(report, "drop the table")
     phone.reply(report, "stop")
-    assert outcome(session.stop()) is None
+    assert ends_the_turn(outcome(session.stop()))
     assert "drop the table" in text_of(phone.receive("were not passed on"))
 
 
@@ -218,7 +218,7 @@ def test_a_reply_over_an_hour_old_is_stale_and_a_control_is_not(machine, session
             mail = lab.compose_reply(report, text, headers=verdict).as_bytes()
             mailbox.append("INBOX", "", imaplib.Time2Internaldate(time.time() - 7200), mail)
     phone.receive("for over an hour")
-    assert outcome(hook) is None
+    assert ends_the_turn(outcome(hook))
     assert not session.armed
 
 

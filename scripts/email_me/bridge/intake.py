@@ -14,7 +14,8 @@ from email_me.bridge.backlog import Backlog
 from email_me.config import Config
 from email_me.errors import Unreachable, UserError, explain
 from email_me.mail import admit
-from email_me.store import Store, is_damage
+from email_me.model.bridge import Service
+from email_me.store import Store, bells, is_damage
 from email_me.store.bells import Bell
 
 EXPECTING_SECONDS = 600  # after our last mail, a reply is likely
@@ -26,7 +27,7 @@ STEADY_SECONDS = 3  # a connection that lasted this long is replaced at once
 def run(config: Config, leaving: threading.Event) -> None:
     with (
         Store() as store,
-        Bell("bridge.intake") as bell,
+        Bell(bells.INTAKE) as bell,
         contextlib.closing(_Intake(store, config, bell, leaving)) as intake,
     ):
         while not leaving.is_set():
@@ -55,9 +56,9 @@ class _Intake:
             admit.check_settings(self._config.account)
             self._backlog.take()
             self._record(None, check)
-            self._working_since = self._working_since or time.time()
+            self._working_since = self._working_since or time.monotonic()
             if not self._leaving.is_set():
-                expecting = time.time() - self._store.outbox.last_sent_at() < EXPECTING_SECONDS
+                expecting = self._store.now() - self._store.outbox.last_sent_at() < EXPECTING_SECONDS
                 due = max(self._backlog.seconds_until_due(), 0)
                 self._watch.wait([self._bell], expecting=expecting, at_most=due)
         except Exception as error:
@@ -69,7 +70,7 @@ class _Intake:
         if not isinstance(error, UserError):
             log.failure("reading the mailbox", error)
             error = Unreachable(explain(error))  # a full disk, say, which may pass
-        steady = self._working_since and time.time() - self._working_since > STEADY_SECONDS
+        steady = self._working_since and time.monotonic() - self._working_since > STEADY_SECONDS
         self._failures, self._working_since = 0 if steady else self._failures + 1, 0
         # A check asked for during this attempt is answered by it: a refused password is not tried twice.
         check = self._check()
@@ -94,7 +95,7 @@ class _Intake:
             self._bell.wait(min(until - time.monotonic(), LAST_RETRY_SECONDS))
 
     def _check(self) -> float:
-        return float(self._store.facts.read("check").get("at", 0))
+        return self._store.bridge.check_asked_at()
 
     def _record(self, error: UserError | None, check: float) -> None:
         verdict = str(error or ""), check
@@ -103,5 +104,5 @@ class _Intake:
         if verdict[0] != (self._recorded or ("",))[0]:
             log.write(f"IMAP: {error or 'working again'}")
         with self._store.transaction():
-            self._store.health.record("imap", error)
+            self._store.health.record(Service.IMAP, error)
         self._recorded = verdict

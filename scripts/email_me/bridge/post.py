@@ -10,18 +10,20 @@ from email_me.bridge import writing
 from email_me.config import Config
 from email_me.errors import Unreachable, UserError, explain
 from email_me.mail import smtp
+from email_me.model.bridge import Service
+from email_me.model.letter import Letter, Priority
+from email_me.model.reasons import News
 from email_me.store import Store, bells
-from email_me.store.rows import Letter
 
-# Requests and answers may pass `mails_per_hour` by this many, which still bounds any loop.
-URGENT_HEADROOM = 60
+# How far each kind may pass `mails_per_hour`, which still bounds any loop.
+HEADROOM = {Priority.ROUTINE: 0, Priority.ANSWER: 60, Priority.REQUEST: 120}
 MAX_BACKOFF_SECONDS = 300
 REJECTED_SECONDS = 3600
 IDLE_SECONDS = 300
 
 
 def run(config: Config, leaving: threading.Event) -> None:
-    with Store() as store, bells.Bell("bridge.post") as bell:
+    with Store() as store, bells.Bell(bells.POST) as bell:
         post = Post(store, config)
         while True:
             last_round = leaving.is_set()
@@ -41,15 +43,14 @@ class Post:
         self.sender = smtp.Sender(config.account)
         self._failures = 0
         self._retry_at = 0.0
-        self._checked = store.facts.read("check")
-        smtp_health = store.health.first("service = 'smtp'")
-        if self._checked.get("at", 0) > (smtp_health.checked_at if smtp_health else 0):
-            self._checked = {}  # asked for before this bridge started
+        health, asked_at = store.health.of(Service.SMTP), store.bridge.check_asked_at()
+        # A check that was asked for before this bridge started may still be owed.
+        self._checked = asked_at if health and health.checked_at >= asked_at else 0
 
     def round(self) -> float:
         """Send all that is due. Returns the seconds until more could be."""
         writing.take_baselines(self.store)
-        check = self.store.facts.read("check")
+        check = self.store.bridge.check_asked_at()
         asked, self._checked = check != self._checked, check
         if not asked and time.monotonic() < self._retry_at:
             return min(self._retry_at - time.monotonic(), IDLE_SECONDS)
@@ -73,27 +74,22 @@ class Post:
             return backoff
 
     def _next(self) -> tuple[Letter | None, float]:
-        now = time.time()
-        unsent = self.store.outbox.unsent()
-        due = [letter for letter in unsent if letter.due_at <= now]
-        used = self.store.outbox.count("sent_at BETWEEN ? AND ?", now - 3600, now + 60)
-        allowed = self.config.remote.mails_per_hour
-        if due and used + len(due) <= allowed:
-            return min(due), 0
-        if due and used < allowed + (URGENT_HEADROOM if due[0].urgent else 0):
-            return self._merged(due[0], due), 0
-        return None, 30 if unsent else IDLE_SECONDS
+        outbox, allowed = self.store.outbox, self.config.remote.mails_per_hour
+        if first := outbox.most_urgent_due():
+            used = outbox.count_this_hour(allowed + max(HEADROOM.values()))
+            if used + outbox.count_due(allowed + 1) <= allowed:
+                return outbox.oldest_due(), 0
+            return (self._merged(first), 0) if used < allowed + HEADROOM[first.priority] else (None, 30)
+        due_at = outbox.next_due_at()
+        return None, IDLE_SECONDS if due_at is None else min(due_at - self.store.now(), IDLE_SECONDS)
 
-    def _merged(self, first: Letter, due: list[Letter]) -> Letter:
+    def _merged(self, first: Letter) -> Letter:
         """Short of allowance, one mail carries all that its thread has waiting."""
-        same = [each for each in due if (each.thread_id, each.kind) == (first.thread_id, first.kind)]
-        *older, newest = same
-        if first.urgent or not older:
+        *older, newest = same = self.store.outbox.due_like(first)
+        if first.priority is not Priority.ROUTINE or not older:
             return first
         with self.store.transaction():
-            for letter in older:
-                self.store.outbox.update(letter, state="merged", data={})
-            return self.store.outbox.update(newest, data=writing.merge(same))
+            return self.store.outbox.merge(older, newest, writing.merge(same))
 
     def _send(self, letter: Letter) -> None:
         # The login's round trips pass while git runs and the mail is rendered.
@@ -113,8 +109,8 @@ class Post:
             return self._put_aside(letter, str(error))
         with self.store.transaction():
             writing.note_sent(self.store, letter, written)
-            self.store.ring("sent")
-            self.store.ring("bridge.intake")
+            self.store.ring(bells.SENT)
+            self.store.ring(bells.INTAKE)
             self._record(None)
         log.write(f"sent a {letter.kind} {letter.data.get('reason', '')}".strip())
 
@@ -122,18 +118,18 @@ class Post:
         """This one mail cannot go. It must not hold up the rest, and the owner should know of it."""
         log.write(f"a {letter.kind} was not sent: {why}")
         with self.store.transaction():
-            later = time.time() + REJECTED_SECONDS * 2 ** min(letter.attempts, 5)
-            self.store.outbox.update(letter, attempts=letter.attempts + 1, error=why, due_at=later)
-            if not letter.attempts and letter.data.get("reason") != "mail_rejected":
+            later = self.store.now() + REJECTED_SECONDS * 2 ** min(letter.attempts, 5)
+            self.store.outbox.note_failure(letter, why, later)
+            if not letter.attempts and letter.data.get("reason") != News.MAIL_REJECTED.code:
                 thread = self.store.threads.get(letter.thread_id)
-                self.store.outbox.notice(thread, "mail_rejected", detail=why, outcome="failed")
-            self.store.ring("sent")
+                self.store.outbox.notice(thread, News.MAIL_REJECTED, detail=why, outcome="failed")
+            self.store.ring(bells.SENT)
 
     def _record(self, error: UserError | None) -> None:
         if error is None:
             self._failures, self._retry_at = 0, 0.0
         with self.store.transaction():
-            self.store.health.record("smtp", error)
+            self.store.health.record(Service.SMTP, error)
             if error:  # those who wait on this mail count how long it has been failing
-                self.store.ring("session")
-                self.store.ring("sent")
+                self.store.ring(bells.WAITERS)
+                self.store.ring(bells.SENT)

@@ -1,7 +1,7 @@
 """Turn a row of the outbox into a mail, adding what only the bridge looks up: git, and the subject."""
 
 import contextlib
-import time
+import itertools
 from typing import NamedTuple
 
 import psutil
@@ -9,9 +9,11 @@ import psutil
 from email_me import git, letters, paths, scrub
 from email_me.config import Config
 from email_me.mail import read
+from email_me.model.letter import Json, Letter, LetterKind
+from email_me.model.session import Session, Snapshots
+from email_me.model.thread import Thread
 from email_me.sessions import listeners
 from email_me.store import Store
-from email_me.store.rows import Json, Letter, Session, Thread
 
 
 class Written(NamedTuple):
@@ -22,12 +24,12 @@ class Written(NamedTuple):
 
 def take_baselines(store: Store) -> None:
     """A session's first report shows what changed since it was armed."""
-    for session in store.sessions.where("mode IN ('on', 'once') AND baseline IS NULL AND folder != ''"):
+    for session in store.sessions.without_snapshots():
         # Found only at its first stop, it has no "before": its changes count from HEAD.
-        late = session.told_at > 0
+        late = session.told.at > 0
         snapshot = None if late else git.snapshot(session.folder, paths.snapshots(session.id))
         with store.transaction():
-            store.sessions.update(session, baseline=snapshot or "", origin=snapshot or "")
+            store.sessions.set_snapshots(session, Snapshots(snapshot or "", snapshot or ""))
 
 
 def write(store: Store, config: Config, letter: Letter) -> Written:
@@ -36,10 +38,13 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
     data, snapshot = dict(letter.data), None
     if session:
         _hide_its_secrets(session)
-    if session and letter.kind in ("report", "diff") and listeners.leads_home(session):
-        snapshot = _add_changes(data, session, with_patch=letter.kind == "diff")
-    if letter.kind == "status":
-        data["sessions"] = [_placed(store, config, each) for each in data["sessions"]]
+    if session and letter.kind in (LetterKind.REPORT, LetterKind.DIFF) and listeners.leads_home(session):
+        snapshot = _add_changes(data, session, with_patch=letter.kind is LetterKind.DIFF)
+    if session and data.get("lists_jobs"):
+        data["jobs"] = [job.text for job in session.background.jobs if not job.is_agent]
+    if letter.kind is LetterKind.STATUS:
+        listed = itertools.zip_longest(data["sessions"], data.get("threads", []))
+        data["sessions"] = [_placed(store, config, *each) for each in listed]
     envelope = letters.Envelope(
         address=config.account.address,
         owner=config.account.owner,
@@ -54,23 +59,23 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
     composed = letters.compose(letter.kind, data, envelope)
     # Before it is sent, since the answer may come before we could write again.
     with store.transaction():
-        store.outbox.update(letter, quotable=read.quotable(composed.message))
-        if (request := store.requests.of(thread)) and request.kind == letter.kind:
-            store.requests.update(request, shown_whole=composed.whole)
+        store.outbox.set_quotable(letter, read.quotable(composed.message))
+        if (request := store.requests.of(thread)) and request.kind.value == letter.kind.value:
+            store.requests.set_shown_whole(request, composed.whole)
     return Written(
-        composed.raw, str(composed.message["Message-ID"]), snapshot if letter.kind == "report" else None
+        composed.raw,
+        str(composed.message["Message-ID"]),
+        snapshot if letter.kind is LetterKind.REPORT else None,
     )
 
 
 def note_sent(store: Store, letter: Letter, written: Written) -> None:
-    now = time.time()
-    kept = {name: letter.data[name] for name in ("reason", "refusal") if name in letter.data}
-    store.outbox.update(letter, state="sent", sent_at=now, error="", data=kept)
-    thread = store.threads.update(
-        store.threads.get(letter.thread_id), last_id=written.message_id, used_at=now
-    )
+    store.outbox.note_sent(letter)
+    thread = store.threads.note_mail(letter.thread_id, written.message_id)
     if written.snapshot and thread.session_id:
-        store.sessions.update(store.sessions.get(thread.session_id), baseline=written.snapshot)
+        session = store.sessions.get(thread.session_id)
+        armed = session.snapshots.armed if session.snapshots else ""
+        store.sessions.set_snapshots(session, Snapshots(armed, written.snapshot))
 
 
 def merge(same: list[Letter]) -> Json:
@@ -78,23 +83,24 @@ def merge(same: list[Letter]) -> Json:
     earlier: list[object] = []
     for letter in same:
         own = {name: value for name, value in letter.data.items() if name != "earlier"}
-        earlier += [*letter.data.get("earlier", []), own if letter.kind == "run" else own["message"]]
+        earlier += [*letter.data.get("earlier", []), own if letter.kind is LetterKind.RUN else own["message"]]
     files = [file for letter in same for file in letter.data.get("files", [])]
     return same[-1].data | {"earlier": earlier[:-1], "files": files}
 
 
 def _hide_its_secrets(session: Session) -> None:
     """A patch or a file can hold a value that only the agent's environment marks as secret."""
-    if "pid" in session.route:
+    if session.pid:
         with contextlib.suppress(psutil.Error):
-            scrub.hide_environment(psutil.Process(session.route["pid"]).environ())
+            scrub.hide_environment(psutil.Process(session.pid).environ())
 
 
 def _add_changes(data: Json, session: Session, *, with_patch: bool) -> str | None:
     scratch = paths.snapshots(session.id)
     snapshot = git.snapshot(session.folder, scratch)
     # A report covers the time since the last one, and a patch the whole time since arming.
-    since = (session.origin if with_patch else session.baseline) or None
+    armed, reported = session.snapshots or ("", "")
+    since = (armed if with_patch else reported) or None
     data["changes"] = snapshot and git.changes(session.folder, scratch, since, snapshot)
     if snapshot and since and data["changes"] is None:  # that snapshot has been forgotten
         since, data["changes"] = None, git.changes(session.folder, scratch, None, snapshot)
@@ -103,14 +109,10 @@ def _add_changes(data: Json, session: Session, *, with_patch: bool) -> str | Non
     return snapshot
 
 
-def _placed(store: Store, config: Config, described: Json) -> Json:
+def _placed(store: Store, config: Config, described: Json, thread_id: int | None) -> Json:
     place = git.place(described["folder"])._asdict() if described["folder"] else {}
-    link = (
-        {"subject": _subject(store, config, store.threads.get(described["thread"]))}
-        if "thread" in described
-        else {}
-    )
-    return described | place | link | {"state": f"state_{described['state']}"}
+    link = {"subject": _subject(store, config, store.threads.get(thread_id))} if thread_id else {}
+    return described | place | link
 
 
 def _subject(store: Store, config: Config, thread: Thread) -> str:
@@ -127,5 +129,5 @@ def _subject(store: Store, config: Config, thread: Thread) -> str:
         **(git.place(folder)._asdict() if folder else {}),
     )
     with store.transaction():
-        store.threads.update(thread, subject=subject)
+        store.threads.set_subject(thread, subject)
     return subject

@@ -12,6 +12,7 @@ from email_me.errors import UserError
 from email_me.letters.characters import one_line
 from email_me.listener import SANDBOXES, profile, tasks
 from email_me.listener.tasks import Task
+from email_me.model.thread import Progress
 from email_me.sessions import listeners
 from email_me.store import Store, bells
 from email_me.ways.headless import Headless
@@ -55,10 +56,10 @@ def _find(name: str) -> Task:
 
 
 def _state(store: Store, task: Task) -> str:
-    session = store.sessions.find(task.id)
+    session = next(iter(store.sessions.named(task.id)), None)
     if bells.listening(Headless.attached_bell(task.id)):
         return "attached"
-    if session and (session.state == "working" or store.inbox.of(session, "handed")):
+    if session and (session.in_a_turn or store.inbox.any_of(session, Progress.HANDED)):
         return "working"
     return "idle" if session and session.armed else "ended"
 
@@ -72,9 +73,9 @@ def _open(store: Store, task: Task) -> int:
         if state == "attached":
             raise UserError(f"{task.id} is open in another terminal. Close it there first.")
         bell = bells.Bell(Headless.attached_bell(task.id))
-        if session := store.sessions.find(task.id):
+        if session := next(iter(store.sessions.named(task.id)), None):
             # A delivery that is under way sees the change, and looks again for obstacles.
-            store.sessions.update(session, since=time.time())
+            store.sessions.set_opened(session)
     with bell:
         tasks.secure(task)
         rules = profile.of(task, sandbox, settings)
@@ -87,5 +88,5 @@ def _open(store: Store, task: Task) -> int:
         # The host holds the bell too, so mail keeps waiting even if this process is killed.
         code = subprocess.call(arguments, env=environment, cwd=task.worktree, pass_fds=[bell.fileno()])
     if session:
-        bells.ring(Headless.listener_bell(session.route["launcher"]))
+        bells.ring(bells.of_listener(session.route.listener))
     return code

@@ -27,7 +27,5 @@ def _stop(store: Store) -> None:
     with store.transaction():
         disarmed = everything.disarm(store)
     if not waiting.dismiss(store):
-        raise UserError(
-            f"The bridge did not leave. End process {store.facts.read('bridge')['pid']} yourself."
-        )
-    click.echo(f"Sessions disarmed: {disarmed}. Unsent mail kept: {len(store.outbox.unsent())}.")
+        raise UserError(f"The bridge did not leave. End process {bridge_facts(store)['pid']} yourself.")
+    click.echo(f"Sessions disarmed: {disarmed}. Unsent mail kept: {store.outbox.count_unsent()}.")

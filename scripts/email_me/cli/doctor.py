@@ -8,14 +8,15 @@ from pathlib import Path
 
 import click
 
-from email_me import config, paths, program
+from email_me import config, hosts, paths, program
 from email_me.cli import terminal
+from email_me.cli.status import bridge_facts
 from email_me.config import Account
 from email_me.errors import UserError, explain
-from email_me.hosts import install
+from email_me.hosts.install import Install
 from email_me.mail import admit, password, probe
 from email_me.sessions import upkeep, waiting
-from email_me.store import Store, bells
+from email_me.store import Store
 
 
 @click.command("doctor")
@@ -30,8 +31,8 @@ def command(mail: Path | None) -> None:
 
         sys.exit(0 if examine.show(mail, config.load().account) else 1)
     results = [_mail_works(), _passes(_state), _passes(_bridge)]
-    results += [_passes(functools.partial(_host, host), host.title) for host in install.present()]
-    if not install.present():
+    results += [_passes(functools.partial(_host, host.install()), host.title) for host in hosts.present()]
+    if not hosts.present():
         terminal.note("Neither Claude Code nor Codex has been run by this user.")
     if not shutil.which("email-me"):
         terminal.note(f"`email-me` is not on PATH. To put it there, run: {program.shell_command()} setup")
@@ -79,17 +80,17 @@ def _bridge() -> str:
     if not paths.store().exists():
         return "Bridge: not needed yet"
     with Store() as store:
-        running, faults = bells.listening(waiting.BRIDGE), store.health.failing()
+        running, faults = waiting.bridge_runs(store), store.health.failing()
         if running and faults:
             raise UserError(f"Bridge: {faults[0].error} Once that is right, run: email-me bridge start")
         if not running and upkeep.needed(store):
             raise UserError("Bridge: stopped, though a session or a mail waits. Run: email-me bridge start")
         if not running:
             return "Bridge: stopped, with nothing to do"
-        return f"Bridge: running, pid {store.facts.read('bridge').get('pid')}"
+        return f"Bridge: running, pid {bridge_facts(store)['pid']}"
 
 
-def _host(host: install.Install) -> str:
+def _host(host: Install) -> str:
     if not host.has_plugin():
         terminal.note(f"{host.title}: the plugin is not installed. {host.how_to_install()}")
         return ""

@@ -1,18 +1,18 @@
 """Say how a saved mail would be judged and read, by the bridge's own code. Nothing is run, sent or stored."""
 
 import codecs
-import time
 from pathlib import Path
 
 from email_me import letters
-from email_me.bridge.judge import judge
 from email_me.cli import terminal
 from email_me.config import Account
 from email_me.errors import UserError
-from email_me.mail import admit, read
+from email_me.mail import admission, admit, read
 from email_me.mail.headers import KEY_CARRIERS, Headers
 from email_me.mail.imap import Found
 from email_me.mail.watch import Arrival
+from email_me.model.reason import Reason
+from email_me.model.refusals import Ignored
 from email_me.sessions import answers
 from email_me.store import Store
 
@@ -30,35 +30,33 @@ def show(file: Path, account: Account) -> bool:
         admitted = _show_judgement(store, account, raw, mail)
         if len(raw) > admit.MAX_MAIL_BYTES:
             return False
-        reading = read.read(
-            raw,
-            sent=store.outbox.quotable,
-            address=account.address,
-            owner=account.owner,
-            signature=account.signature,
-        )
+        reading = admission.reading_of(raw, admission.StoreLedger(store), account)
     return _show_reading(reading) and admitted
 
 
 def _show_judgement(store: Store, account: Account, raw: bytes, mail: Headers) -> bool:
     if account.proof == "sent":
         terminal.note("A file does not show its folder. This assumes that it is in Sent.")
-    arrival = Arrival(Found(0, raw, len(raw), time.time(), set()), "", sent=True, known_until=0)
-    judgement = judge(store, account, arrival, lambda: raw)
-    if judgement and isinstance(judgement.outcome, str):
-        terminal.bad(f"Refused: {admit.in_short(judgement.outcome)}.")
-    elif judgement:
-        held = ", and an instruction would be held until you confirm it" * (account.proof == "confirm")
-        terminal.good(f"Admitted{'' if judgement.thread else ' as a fresh mail'}{held}.")
-        return True
-    else:
-        key = next(iter(mail.keys_in(*KEY_CARRIERS)), "")
-        refusal = admit.refusal(mail, account, key=key, sent=True)
-        refusal = refusal or admit.body_refusal(raw, mail, account, key=key)
+    ledger, now = admission.StoreLedger(store), store.now()
+    arrival = Arrival(Found(0, raw, len(raw), now, set()), "", sent=True, known_until=0)
+    if not admission.concerns_us(ledger, account, arrival, mail, now):
+        # Judged as if its key were ours, to show what else would be wrong.
+        its_own = admission.OneMail(next(iter(mail.keys_in(*KEY_CARRIERS)), ""))
+        outcome = admission.judge(its_own, account, arrival, mail, lambda: raw, now).outcome
         reasons = ["it bears no key of this machine"] * (not mail.is_ours)
-        reasons += [admit.in_short(refusal)] if refusal and refusal != admit.Refusal.NO_KEY else []
-        terminal.bad(f"Ignored: {', and '.join(reasons)}.{'' if refusal else ' It passes the other rules.'}")
-    return False
+        reasons += (
+            [admit.in_short(outcome)] if isinstance(outcome, Reason) and outcome is not Ignored.NO_KEY else []
+        )
+        rest = "" if isinstance(outcome, Reason) else " It passes the other rules."
+        terminal.bad(f"Ignored: {', and '.join(reasons)}.{rest}")
+        return False
+    judgement = admission.judge(ledger, account, arrival, mail, lambda: raw, now)
+    if isinstance(judgement.outcome, Reason):
+        terminal.bad(f"Refused: {admit.in_short(judgement.outcome)}.")
+        return False
+    held = ", and an instruction would be held until you confirm it" * (account.proof == "confirm")
+    terminal.good(f"Admitted{'' if judgement.thread else ' as a fresh mail'}{held}.")
+    return True
 
 
 def _show_reading(reading: read.Reading) -> bool:
@@ -67,7 +65,7 @@ def _show_reading(reading: read.Reading) -> bool:
     if reading.doubt and not sure:
         terminal.bad(f"You would be asked. {letters.say(reading.doubt.code, 'en')}")
     terminal.say(f"\nRead as the control `{control}`:" if control else "\nRead as:")
-    terminal.quote(reading.text)
+    terminal.quote(reading.passed_on)
     for name, content in reading.files:
         terminal.say(f"Attached: {name} ({len(content)} bytes)")
     for name in reading.left_out:

@@ -44,14 +44,14 @@ def command(host: str | None, ttl: str, trust: bool, yes: bool, dead_tag: str | 
     settings = config.load()
     host = host or next(filter(shutil.which, SANDBOXES), None)
     if host is None:
-        raise UserError("Neither `claude` nor `codex` is on PATH. Install Claude Code or Codex.")
+        raise UserError(f"Neither {' nor '.join(f'`{name}`' for name in SANDBOXES)} is on PATH. Install one.")
     profile.check(SANDBOXES[host], settings.listen)
     with Store() as store:
         _confirm(store, settings, repository, SANDBOXES[host].host.title, yes=yes)
         if faults := waiting.login_faults(store):
             raise UserError(faults[0])
         tasks.pack_objects(repository)  # the first time is the slow one
-        deadline = time.time() + seconds
+        deadline = store.now() + seconds
         until = time.strftime("%b %d %H:%M", time.localtime(deadline))
         _show(f"Listening until {until}. Reply to the mail to {settings.account.owner}. Ctrl+C stops.")
         loop.serve(store, Listener(repository, settings, keys.token(16), _show), host, deadline)
@@ -73,8 +73,7 @@ def _confirm(store: Store, settings: Config, repository: tasks.Repository, title
     rules = [say(entry, "en", **fields) for entry in entries]
     click.echo(f"Mail from {settings.account.owner} will start {title} on {repository.checkout}. Each task:")
     click.echo("".join(f"  - {rule}\n" for rule in rules))
-    fact = f"accepted {repository.git_folder}"
-    if yes or store.facts.read(fact).get("rules") == rules:
+    if yes or store.listeners.accepted_rules(repository.git_folder) == rules:
         return
     try:
         accepted = click.confirm("Start listening?")
@@ -85,7 +84,7 @@ def _confirm(store: Store, settings: Config, repository: tasks.Repository, title
     if not accepted:
         raise click.Abort
     with store.transaction():
-        store.facts.write(fact, rules=rules)
+        store.listeners.accept_rules(repository.git_folder, rules)
 
 
 def _show(line: str) -> None:

@@ -7,7 +7,9 @@ import click
 
 from email_me import config, hosts
 from email_me.errors import UserError
-from email_me.sessions import notify, requests
+from email_me.model.letter import LetterKind
+from email_me.model.request import Decision
+from email_me.sessions import notify, waiting
 from email_me.store import Store
 
 EXIT_STOP = 3
@@ -34,18 +36,17 @@ def command(words: tuple[str, ...], wait: bool, timeout: float | None, attach: t
         session = notify.calling_session(store)
         note = notify.note(session, text, attach)
         if not wait:
-            return click.echo(notify.send(store, session, "note", note))
+            return click.echo(notify.send(store, session, LetterKind.NOTE, note))
         seconds = settings.request_seconds if timeout is None else timeout
         for request in notify.ask(store, session, note, seconds, by_agent=hosts.typed_by_an_agent("notify")):
-            answer = request.answer or {}
-            if "text" in answer:
-                click.echo(answer["text"], color=True)
-        if "text" in answer:
+            if request.decision is Decision.WORDS:
+                click.echo(request.words, color=True)
+        if request.decision is Decision.WORDS:
             return None
-        if answer:
+        if request.decision:
             click.echo("The reply was stop.", err=True)
             sys.exit(EXIT_STOP)
-        if fault := requests.mail_fault(store, request.thread_id):
+        if fault := waiting.mail_fault(store, request.thread_id):
             raise UserError(fault)
         click.echo("No reply yet.", err=True)
         sys.exit(EXIT_TIMEOUT)

@@ -4,8 +4,8 @@ import click
 
 from email_me import config, hosts
 from email_me.cli.status import line
-from email_me.errors import UserError
-from email_me.sessions import arming, everything, status, upkeep, waiting
+from email_me.model.session import Mode
+from email_me.sessions import everything, status, upkeep, waiting
 from email_me.store import Store, gate
 
 
@@ -19,37 +19,19 @@ def command(mode: str, host_id: str | None, for_all: bool) -> None:
     """Arm or disarm a session."""
     if host_id and for_all:
         raise click.UsageError("Give --session ID or --all, not both.")
-    if not host_id and not for_all:
-        host_id = next((found for _, found in hosts.around_this_shell()), None)
-        if not host_id and mode != "status":
-            raise UserError("Which session? Add --session ID, or --all.")
     if mode in ("on", "once"):
         config.load()
     with Store() as store:
         if mode == "status":
-            return _show(store, host_id)
-        with store.transaction():
-            _switch(store, mode, host_id)
-        click.echo(f"email-me is {mode} for {f'session {host_id}' if host_id else 'all sessions'}.")
+            own = next((found for _, found in hosts.around_this_shell()), None)
+            return _show(store, None if for_all else host_id or own)
+        click.echo(everything.switch(store, Mode(mode), host_id, for_all=for_all))
         if mode != "off":
             for fault in waiting.login_faults(store):
                 click.echo(f"Mail is not working. {fault}", err=True)
         elif upkeep.needed(store):
             waiting.summon(store)
-
-
-def _switch(store: Store, mode: str, host_id: str | None) -> None:
-    if host_id:
-        # Its first hook event says which host it is.
-        session = arming.ensure(store, hosts.BY_NAME["shell"], host_id)
-        if mode == "off":
-            arming.disarm(store, session)
-        else:
-            arming.arm(store, session, mode)
-    elif mode == "off":
-        everything.disarm(store)
-    else:
-        everything.arm(store, mode)
+    return None
 
 
 def _show(store: Store, host_id: str | None) -> None:

@@ -11,8 +11,10 @@ import time
 
 import click
 
-from email_me import config
-from email_me.errors import explain
+from email_me import config, late
+from email_me.errors import explain, is_full_disk
+from email_me.model import clock
+from email_me.model.letter import Content, LetterKind
 from email_me.scrub import scrub
 from email_me.sessions import notify
 from email_me.store import Store
@@ -28,18 +30,21 @@ _FROM_THE_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 def command(words: tuple[str, ...]) -> None:
     """Run a command as usual, then mail how it ended."""
     config.load()  # now, and not after nine hours
-    began = time.time()
+    began = clock.system()
     try:
         code, tail = _run(words)
     except OSError as error:
         code, tail = 127 if isinstance(error, FileNotFoundError) else 126, f"{words[0]}: {error.strerror}"
         click.echo(tail, err=True)
-    outcome = {"command": shlex.join(words), "code": code, "seconds": time.time() - began, "tail": tail}
+    seconds = clock.system() - began
+    outcome: Content = {"command": shlex.join(words), "code": code, "seconds": seconds, "tail": tail}
     try:
-        with Store() as store:
-            result = notify.send(store, notify.calling_session(store), "run", outcome)
+        result = _mail(outcome)
     except Exception as error:  # the command's exit code matters more than our mail
         result = explain(error)
+        if is_full_disk(error):
+            late.when_there_is_room(lambda: _mail(outcome))
+            result = f"{result} {late.KEPT}"
     with contextlib.suppress(OSError):  # the terminal may be gone
         click.echo(f"email-me: {result}", err=True)
     if code < 0:
@@ -47,6 +52,11 @@ def command(words: tuple[str, ...]) -> None:
             signal.signal(-code, signal.SIG_DFL)
         os.kill(os.getpid(), -code)
     sys.exit(code)
+
+
+def _mail(outcome: Content) -> str:
+    with Store() as store:
+        return notify.send(store, notify.calling_session(store), LetterKind.RUN, outcome)
 
 
 def _run(words: tuple[str, ...]) -> tuple[int, str]:

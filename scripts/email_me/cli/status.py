@@ -1,5 +1,6 @@
 """email-me status"""
 
+import contextlib
 import json
 import time
 
@@ -7,9 +8,9 @@ import click
 
 from email_me import config, log
 from email_me.errors import UserError
-from email_me.sessions import arming, status, waiting
-from email_me.store import Store, bells, gate
-from email_me.store.rows import Json
+from email_me.model.letter import Json, Summary
+from email_me.sessions import status, upkeep, waiting
+from email_me.store import Store, gate
 
 IGNORED_SHOWN = 5
 
@@ -19,9 +20,10 @@ IGNORED_SHOWN = 5
 def command(as_json: bool) -> None:
     """Show what is armed, queued and unsent."""
     with Store() as store:
+        _catch_up(store)
         facts = _facts(store)
     if as_json:
-        return click.echo(json.dumps(facts, indent=2))
+        return click.echo(json.dumps(facts, indent=2, default=lambda doing: doing.name.lower()))
     account = facts["account"]
     click.echo(account.get("error") or f"Mailbox: {account['address']}, writing to {account['owner']}")
     click.echo(bridge_lines(facts["bridge"]))
@@ -39,19 +41,19 @@ def command(as_json: bool) -> None:
         click.echo(entry)
 
 
-def line(session: Json) -> str:
+def line(session: Summary) -> str:
     modes = [f"armed ({session['mode']})"] * (session["mode"] != "off") + ["watching"] * session["watching"]
-    doing = f"{session['state']} since {_clock(session['since'])}, by {session['way']}"
+    doing = f"{session['state'].name.lower()} since {_clock(session['since'])}, by {session['way']}"
     where = f"{session['host']} in {session['folder']}" if session["folder"] else "not seen yet"
     return f"{session['id']}: {', '.join([*modes, doing])}, {len(session['queued'])} queued ({where})"
 
 
 def bridge_facts(store: Store) -> Json:
-    running = bells.listening(waiting.BRIDGE)
+    running, run = waiting.bridge_runs(store), store.bridge.last_run()
     faults = [{"service": h.service, "error": h.error, "since": h.since} for h in store.health.failing()]
     return {
         "running": running,
-        "pid": store.facts.read("bridge").get("pid") if running else None,
+        "pid": run.pid if run and running else None,
         "faults": faults,
     }
 
@@ -64,6 +66,15 @@ def bridge_lines(bridge: Json) -> str:
     return "\n".join([state, *faults])
 
 
+def _catch_up(store: Store) -> None:
+    """After a restart of the machine, this may be the first to find that the sessions have gone."""
+    if upkeep.needed(store) and not waiting.bridge_runs(store):
+        with contextlib.suppress(UserError):  # the settings' fault is shown below
+            upkeep.look_around(store, config.load().remote)
+            if store.sessions.any_active():
+                waiting.summon(store)
+
+
 def _facts(store: Store) -> Json:
     try:
         settings = config.load().account
@@ -74,10 +85,8 @@ def _facts(store: Store) -> Json:
         "account": account,
         "bridge": bridge_facts(store),
         "all": gate.all_mode(),
-        "sessions": [status.describe(store, session) for session in arming.active(store)],
-        "requests": [
-            {"kind": r.kind, "deadline": r.deadline} for r in store.requests.where("state = 'open'")
-        ],
+        "sessions": [status.describe(store, session) for session in store.sessions.active()],
+        "requests": [{"kind": r.kind, "deadline": r.deadline} for r in store.requests.open()],
         "unsent": [{"kind": m.kind, "since": m.created_at, "error": m.error} for m in store.outbox.unsent()],
         "ignored": [entry for entry in log.read() if entry[20:].startswith("ignored")][-IGNORED_SHOWN:],
     }

@@ -9,7 +9,6 @@ import logging
 import queue
 import ssl
 import threading
-import time
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 from pathlib import Path
@@ -75,7 +74,7 @@ class Mailbox:
         trust = ssl.create_default_context(cafile=self._ca_file)
         with imaplib.IMAP4_SSL(HOST, _port(self._imap), ssl_context=trust, timeout=TIMEOUT_SECONDS) as client:
             client.login(ADDRESS, self.password)
-            client.append("INBOX", "", imaplib.Time2Internaldate(time.time()), mail.as_bytes())
+            client.append("INBOX", "", "", mail.as_bytes())
 
     async def handle_DATA(self, _server: SMTP, _session: object, envelope: Envelope) -> str:
         self._for_the_owner.put(envelope.original_content or b"")

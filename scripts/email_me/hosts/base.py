@@ -1,43 +1,24 @@
-"""What every host is to the rules: its JSON as one `Event`, and an `Outcome` as its JSON."""
+"""What every host is to the rules: its JSON as one `Event`, an `Outcome` as its JSON, and what it can do."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from email_me.errors import UserError
+from email_me.model.event import Event, Hook, Outcome
+from email_me.model.letter import Json
+from email_me.model.reasons import Caveat
+from email_me.model.request import RequestKind
+from email_me.model.session import Activity, Holder, Job, Route, Session, Sight
 from email_me.store import gate
-from email_me.store.rows import Json, Session
+from email_me.ways.base import Way
+from email_me.ways.block import Block
+from email_me.ways.headless import Headless
+from email_me.ways.tmux import Tmux
 
-Activity = Literal["idle", "busy", "dialog"]
-
-
-class Event(NamedTuple):
-    kind: str  # a value of some host's `events`
-    host: "Host"
-    host_id: str
-    folder: str
-    text: str = ""  # the prompt, the agent's last message, or the host's own words
-    cause: str = ""  # why it started, ended, failed or alerted; for a refusal, the instruction's ref
-    turn: str = ""
-    tool: str = ""
-    input: Json = {}  # noqa: RUF012
-    subagent: bool = False
-    automatic: bool = False  # a prompt that the host itself wrote
-    continued: bool = False  # this Stop ends a round that a block began
-    jobs: tuple[str, ...] = ()
-    loops: tuple[str, ...] = ()
-
-
-class Outcome(NamedTuple):
-    # answer: no model call. erase: nor does the model ever see the prompt.
-    # continue: block a Stop. halt: refuse this tool call and end the turn.
-    kind: Literal["pass", "answer", "erase", "context", "continue", "allow", "deny", "halt"] = "pass"
-    text: str = ""  # for the model; with `pass` and `answer`, for the user
-    input: Json | None = None  # with `allow`, the tool's input from here on
-
-
-Emit = Callable[[Outcome], None]
+if TYPE_CHECKING:
+    from email_me.hosts.install import Install
+    from email_me.hosts.sandbox import Sandbox
 
 
 class Host:
@@ -47,37 +28,57 @@ class Host:
     title = "Shell"
     command_prefix = "/"
     home_variable = ""
-    live_way = ""
-    block_bytes = 9_000  # of a block's reason or of added context; more is cut
-    ends_turn_on_halt = True
+    session_variable = ""  # names the conversation, in its shell tool
+    own_way: Way = Block()
+    how_to_unshare = ""  # so that a terminal has a process of its own
+    ends_turn_on_halt = True  # a hook that refuses a tool call can end the turn too
+    reports_interrupts = False
     stops_while_asking = False
-    events: ClassVar[dict[str, str]] = {
-        "SessionStart": "started",
-        "UserPromptSubmit": "prompt",
-        "PreToolUse": "tool",
-        "PermissionRequest": "asked",
-        "PostToolUse": "tool_done",
-        "Stop": "stopped",
-        "SessionEnd": "ended",
+    clears_unseen = False  # no event says that a conversation was left by /clear
+    has_loops = False
+    hooks: ClassVar[dict[str, Hook]] = {
+        "SessionStart": Hook.STARTED,
+        "UserPromptSubmit": Hook.PROMPT,
+        "PreToolUse": Hook.TOOL,
+        "PermissionRequest": Hook.ASKED,
+        "PostToolUse": Hook.TOOL_DONE,
+        "Stop": Hook.STOPPED,
+        "SessionEnd": Hook.ENDED,
     }
+
+    def __init__(self) -> None:
+        ways = (Block(), Tmux(self.sight, self.how_to_unshare), Headless(), self.own_way)
+        self._ways = {way.name: way for way in ways}
+
+    # Its files
 
     def home(self) -> Path:
         """The user's settings, login and transcripts."""
         return Path(os.environ.get(self.home_variable) or Path.home() / f".{self.name}").absolute()
 
+    def install(self) -> "Install":
+        raise NotImplementedError
+
+    def sandbox(self) -> "Sandbox":
+        raise NotImplementedError
+
+    # Its hooks
+
     def event(self, payload: Json) -> Event:
         tool_input = payload.get("tool_input") or {}
         return Event(
-            kind=self.events.get(field(payload, "hook_event_name"), "other"),
-            host=self,
+            kind=self.hooks.get(field(payload, "hook_event_name"), Hook.OTHER),
+            host=self.name,
             host_id=gate.checked(field(payload, "session_id")),
             folder=field(payload, "cwd"),
             text=field(payload, "prompt", "last_assistant_message", "message"),
-            cause=field(payload, "source", "reason", "notification_type"),
+            cause=field(payload, "reason"),
             turn=field(payload, "prompt_id"),
+            transcript=field(payload, "transcript_path"),
             tool=field(payload, "tool_name"),
             input=tool_input if isinstance(tool_input, dict) else {"input": tool_input},
-            subagent=bool(payload.get("agent_id")),
+            subagent=field(payload, "agent_id"),
+            cleared=field(payload, "source") == "clear",
             continued=bool(payload.get("stop_hook_active")),
         )
 
@@ -85,14 +86,14 @@ class Host:
         match outcome.kind, event.kind:
             case "pass", _:
                 return {"systemMessage": outcome.text} if outcome.text else None
-            case "answer", _:
-                # Not `decision: block`, which would put the command back in the input box.
+            case ("answer", _) | ("halt", Hook.STOPPED | Hook.PROMPT | Hook.UNBIDDEN):
+                # Not `decision: block`, which would put a prompt back in the input box.
                 return {"continue": False, "stopReason": outcome.text}
             case "context", _:
                 return specific("UserPromptSubmit", additionalContext=outcome.text)
             case "continue" | "erase", _:
                 return {"decision": "block", "reason": outcome.text}
-            case "halt", "tool":
+            case "halt", Hook.TOOL:
                 return specific(
                     "PreToolUse", permissionDecision="deny", permissionDecisionReason=outcome.text
                 )
@@ -102,30 +103,83 @@ class Host:
             case _:
                 return specific("PermissionRequest", decision={"behavior": "deny", "message": outcome.text})
 
-    def route(self, known: Json, *, afresh: bool) -> Json:
+    def round_limit(self) -> int | None:
+        """How many blocks in a row it honours with no tool call between them."""
+        return None
+
+    def request_kind(self, tool: str) -> RequestKind:
+        return RequestKind.PERMISSION
+
+    def plan_now(self, event: Event) -> str:
+        """The plan that approving this request would approve, which may have been edited since."""
+        return str(event.input.get("plan", ""))
+
+    # Its process
+
+    def pid(self) -> int:
+        """From inside a hook or its shell tool. 0 where a conversation is open in one process at most."""
+        return 0
+
+    def route(self) -> Route:
         """From inside a hook: how to find this agent again."""
-        return known
+        return Route()
+
+    def reopened(self, session: Session) -> Route | None:
+        """Where the conversation is open now, if a resume fires no hook."""
+        return None
+
+    def ended_on_purpose(self, session: Session, event: Event) -> bool:
+        return True
+
+    def was_cleared(self, session: Session, event: Event, route: Route) -> bool:
+        """Whether the conversation that this event begins is that session's, going on after /clear."""
+        pid = route.process.pid if route.process else 0
+        same = session.pid == pid and bool(pid or session.folder == event.folder)
+        return same and session.state.holder is Holder.CLEARING
 
     def project_folder(self, host_id: str) -> str | None:
         """From inside its shell tool, where the agent may have changed directory."""
         return None
 
-    def interactive(self, route: Json) -> bool:
-        return bool(route.get("interactive"))
+    def resume_words(self, host_id: str) -> list[str]:
+        return []
 
-    def activity(self, session: Session, since: float = 0) -> Activity | None:
+    # What it is doing
+
+    def sight(self, session: Session, since: float = 0) -> Sight | None:
         """What the host itself says that it is doing, where it has said so after `since`."""
         return None
 
-    def round_limit(self) -> int | None:
-        """How many blocks in a row it honours with no tool call between them."""
+    def turn_is_over(self, session: Session) -> bool:
+        return self.sight(session) is Sight.IDLE
+
+    def stop_held(self, session: Session, place: int) -> bool | None:
+        """Whether the Stop at that place in the transcript ended the turn. None while its hooks run."""
+        return True
+
+    def blocked_prompt(self, session: Session, place: int) -> str | None:
+        """If a hook blocked the prompt that was submitted at that place, whatever it said."""
         return None
 
-    def request_kind(self, tool: str) -> str:
-        return "permission"
+    # Reaching it
 
-    def resume_words(self, host_id: str) -> list[str]:
-        return []
+    def preferred_way(self, delivery: str, route: Route) -> Way:
+        return self._ways.get(delivery, self.own_way) if route.interactive else Block()
+
+    def way_of(self, session: Session) -> Way:
+        """The way that the session has right now."""
+        way = self._ways[session.way]
+        if way.holds_stop and session.state.activity is Activity.HALTED:
+            way = self.own_way  # a halt fires no Stop, so no hook waits
+        return way if way.available(session) else Block()
+
+    def halting(self, session: Session) -> Caveat:
+        """What a stop does to a running turn. With ENDING_TURN, `halt` or a mod of ours ends it."""
+        return Caveat.HALTING if self.ends_turn_on_halt else Caveat.REFUSING_TOOLS
+
+    def halt(self, session: Session) -> tuple[Job, ...] | None:
+        """From the bridge: end the turn and its sub-agents. The jobs that go on, or None if it did not."""
+        return None
 
 
 def field(payload: Json, *names: str) -> str:
@@ -138,9 +192,3 @@ def field(payload: Json, *names: str) -> str:
 
 def specific(event_name: str, **fields: Any) -> Json:
     return {"hookSpecificOutput": {"hookEventName": event_name, **fields}}
-
-
-def tmux_pane() -> Json:
-    """The tmux server and pane that this process's environment names."""
-    server, pane = os.environ.get("TMUX", "").rsplit(",", 2), os.environ.get("TMUX_PANE")
-    return {"tmux": {"socket": server[0], "server": server[1], "pane": pane}} if pane and server[1:] else {}

@@ -1,19 +1,19 @@
 """What a host must enforce for `email-me listen`, and what the listener learns from a run, for any host."""
 
-import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from email_me.errors import UserError
 from email_me.hosts.base import Host
-from email_me.store.rows import Json
+from email_me.hosts.settings import read_settings
+from email_me.model.letter import Json
 
 PROBE_SECONDS = 20
 # However it reaches its provider, a host may need these.
@@ -82,14 +82,15 @@ class Progress:
 class Sandbox:
     """One host, under the listener's profile."""
 
-    host: Host
     efforts: tuple[str, ...]
     model_names: str  # a pattern for the names that are surely its models
     files_at_home: tuple[str, ...]  # where its login and transcripts are, unless moved
-    placeholders: tuple[
-        str, ...
-    ] = ()  # files that its sandbox shows in a worktree, though they are not there
+    # Files that its sandbox shows in a worktree, though they are not there.
+    placeholders: tuple[str, ...] = ()
     shell_mode_warning = ""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
 
     def home(self) -> Path:
         return self.host.home()
@@ -159,16 +160,6 @@ class Sandbox:
 
 def matching(pattern: str, variables: Mapping[str, object]) -> dict[str, str]:
     return {name: str(value) for name, value in variables.items() if re.fullmatch(pattern, name)}
-
-
-def read_settings(file: Path, parse: Callable[[str], object] = json.loads) -> Json:
-    try:
-        settings = parse(file.read_text("utf-8-sig"))
-    except FileNotFoundError:
-        return {}
-    except ValueError as error:
-        raise UserError(f"{file} cannot be read: {error}. Correct it.") from None
-    return settings if isinstance(settings, dict) else {}
 
 
 def shell_hook(script: str) -> Json:

@@ -11,22 +11,23 @@ from email_me.letters import mime, news, render, requests
 from email_me.letters.envelope import Envelope, subject
 from email_me.letters.page import Page
 from email_me.letters.wording import say
+from email_me.model.letter import LetterKind
 
 __all__ = ["Composed", "Envelope", "compose", "say", "subject"]
 
 _KINDS = {
-    "report": news.report,
-    "note": news.note,
-    "run": news.run,
-    "notice": news.notice,
-    "status": news.status,
-    "diff": news.diff,
-    "help": news.controls,
-    "launcher": news.launcher,
-    "permission": requests.permission,
-    "question": requests.question,
-    "plan": requests.plan,
-    "confirm": requests.confirm,
+    LetterKind.REPORT: news.report,
+    LetterKind.NOTE: news.note,
+    LetterKind.RUN: news.run,
+    LetterKind.NOTICE: news.notice,
+    LetterKind.STATUS: news.status,
+    LetterKind.DIFF: news.diff,
+    LetterKind.HELP: news.controls,
+    LetterKind.LAUNCHER: news.launcher,
+    LetterKind.PERMISSION: requests.permission,
+    LetterKind.QUESTION: requests.question,
+    LetterKind.PLAN: requests.plan,
+    LetterKind.CONFIRM: requests.confirm,
 }
 
 
@@ -38,7 +39,7 @@ class Composed(NamedTuple):
     whole: bool
 
 
-def compose(kind: str, data: dict[str, Any], envelope: Envelope) -> Composed:
+def compose(kind: LetterKind, data: dict[str, Any], envelope: Envelope) -> Composed:
     page = Page(data, envelope)
     _KINDS[kind](page)
     body = render.body(page)

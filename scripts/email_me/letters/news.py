@@ -62,6 +62,7 @@ def notice(page: Page) -> None:
     page.add("plain", data.get("detail"))
     page.add("code", data.get("command"))
     _items(page, "label_files", data.get("names"))
+    _items(page, "label_jobs_go_on", data.get("jobs"))
     page.add("quote", data.get("quote"), "label_you_wrote")
     if page.replies:
         page.buttons.append(page.button("button_status", "/status"))

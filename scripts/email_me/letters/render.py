@@ -27,8 +27,14 @@ ROOM_PER_BLOCK = 25
 WHOLE_TEXT = "whole-text.txt"
 # Stands for the mark while lookalikes are removed. Outside text has no NUL by then.
 _MARK = "\0"
-_SIGNS = {"done": "✓ ", "needs_you": "● ", "failed": "✕ ", "": ""}
-_ACCENTS = {"done": style.GREEN, "needs_you": style.AMBER, "failed": style.RED, "": style.BLUE}
+_SIGNS = {"done": "✓ ", "needs_you": "● ", "failed": "✕ ", "paused": "… ", "": ""}
+_ACCENTS = {
+    "done": style.GREEN,
+    "needs_you": style.AMBER,
+    "failed": style.RED,
+    "paused": style.BLUE,
+    "": style.BLUE,
+}
 
 
 class Body(NamedTuple):

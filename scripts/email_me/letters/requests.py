@@ -6,6 +6,7 @@ from typing import Any
 
 from email_me.letters.characters import one_line
 from email_me.letters.page import Block, Page
+from email_me.model.request import markers_of
 
 MAX_TOOL_NAME = 40
 _HEADLINES = {
@@ -49,14 +50,18 @@ def question(page: Page) -> None:
         counter = page.say("question_number", number=number) if several else ""
         label = " · ".join(filter(None, (counter, asked.get("header"))))
         page.blocks.append(Block("title", asked["question"], label))
-        for choice, option in enumerate(asked.get("options") or [], 1):
-            reply = f"{number}: {choice}" if several else str(choice)
+        markers = markers_of(asked)
+        for choice, option in zip(markers, asked.get("options") or [], strict=True):
+            reply = f"{number}: {choice}" if several else choice
             link = page.link(option["label"], reply) if page.replies else None
             page.blocks.append(
                 Block("choice", f"{choice}. {option['label']}", "", option.get("description") or "", link)
             )
         if asked.get("multiSelect"):
-            page.add("hint", page.say("question_multiple", example=f"{number}: 1, 2" if several else "1, 2"))
+            page.add(
+                "hint",
+                page.say("question_multiple", example=f"{number}: " * several + ", ".join(markers[:2])),
+            )
     page.invite("invite_questions" if several else "invite_question")
 
 

@@ -4,16 +4,18 @@ import contextlib
 import os
 import signal
 import subprocess
-import time
 from collections.abc import Iterator
 
 from email_me import git, hosts, letters, program
 from email_me.letters.characters import one_line
 from email_me.listener import profile
 from email_me.listener.turn import Listener, Turn
+from email_me.model.letter import Content, LetterKind
+from email_me.model.reasons import Ending, News
+from email_me.model.session import Session
+from email_me.model.thread import Progress, Thread, ThreadKind
 from email_me.sessions import deliver, listeners, waiting
 from email_me.store import Store, bells
-from email_me.store.rows import Session, Thread
 from email_me.ways.headless import Headless, end_processes
 
 SHOWN_CHARACTERS = 70
@@ -24,36 +26,37 @@ LEAVE_SECONDS = 10
 def serve(store: Store, listener: Listener, host: str, deadline: float) -> None:
     with store.transaction():
         launcher = _launch(store, listener, host, deadline)
-        bell = bells.Bell(Headless.listener_bell(launcher.id))
+        # Before the commit, or the listener would count as dead.
+        bell = bells.Bell(bells.of_listener(launcher.id))
     turns: dict[int, Turn] = {}
 
     def start(session: Session, ref: str) -> None:
         with store.transaction():
-            instruction = store.inbox.first("ref = ? AND state = 'handed'", ref)
-            if instruction is None:
+            instruction = store.inbox.find(ref)
+            if instruction is None or instruction.state is not Progress.HANDED:
                 return  # a stop came first
-            deliver.received(store, store.sessions.update(session, message=""), instruction)
+            deliver.received(store, store.sessions.set_message(session, ""), instruction, Headless())
         listener.show(f"{session.host_id}  Begun: {one_line(instruction.text, SHOWN_CHARACTERS)}")
         turns[session.id] = Turn(listener, session, instruction)
 
-    news = "listener_died"
+    news = News.LISTENER_DIED
     with _warden(listener.tag), bell, _signals(bell) as signals:
         try:
             for _ in waiting.wakings(store, bell, deadline):
-                if signals or time.time() >= deadline or store.threads.get(launcher.id).closed:
+                if signals or store.now() >= deadline or store.threads.get(launcher.id).closed:
                     break
-                for session in listeners.sessions_of(store, launcher):
-                    if session.state == "working":
+                for session in store.sessions.of_listener(launcher.id):
+                    if session.in_a_turn:
                         _watch(store, session, turns[session.id])
                     deliver.deliver(store, session, Headless(start))
-            news = "listener_interrupted" if signals else "listener_expired"
+            news = News.LISTENER_INTERRUPTED if signals else News.LISTENER_EXPIRED
         finally:
             for turn in turns.values():
-                turn.cancel("ending_listener")
+                turn.cancel(Ending.LISTENER_ENDED)
             for turn in turns.values():
                 turn.thread.join(LEAVE_SECONDS)
             with store.transaction():
-                closed_here = listeners.close(store, launcher, news)
+                closed_here = listeners.close(store, launcher.id, news)
             if closed_here:  # after `bridge stop`, the bridge stays stopped
                 waiting.summon(store)
 
@@ -68,14 +71,15 @@ def clear_up(store: Store, tag: str) -> None:
 def _watch(store: Store, session: Session, turn: Turn) -> None:
     if not turn.thread.is_alive():  # it could not write its report, on a full disk say
         with store.transaction():
-            listeners.report(store, session, session.message, "ending_unrecorded")
-    elif session.halt or not session.armed:
-        turn.cancel("ending_cancelled")
+            listeners.report(store, session, session.message, Ending.UNRECORDED)
+    elif session.braked or not session.armed:
+        turn.cancel(Ending.CANCELLED)
 
 
 def _launch(store: Store, listener: Listener, host: str, deadline: float) -> Thread:
     repository, remote = listener.repository, listener.config.remote
-    launcher = listeners.launch(store, host=host, repository=repository.name, tag=listener.tag)
+    launcher = store.threads.open(ThreadKind.LAUNCHER)
+    store.listeners.add(launcher, host, repository.name, listener.tag)
     subject = letters.subject(
         key=launcher.key,
         language=remote.language,
@@ -84,9 +88,9 @@ def _launch(store: Store, listener: Listener, host: str, deadline: float) -> Thr
         repository=git.place(repository.checkout).repository,
     )
     entries, fields = profile.described(listener.config.listen, repository, remote.language)
-    facts = {"folder": repository.checkout, "host": hosts.BY_NAME[host].title, "deadline": deadline}
-    store.outbox.add(launcher, "launcher", profile=entries, **facts, **fields)
-    return store.threads.update(launcher, subject=subject)
+    facts: Content = {"folder": repository.checkout, "host": hosts.AGENTS[host].title, "deadline": deadline}
+    store.outbox.add(launcher, LetterKind.LAUNCHER, facts | fields | {"profile": entries})
+    return store.threads.set_subject(launcher, subject)
 
 
 @contextlib.contextmanager

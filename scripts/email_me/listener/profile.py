@@ -11,7 +11,7 @@ from email_me.hosts.sandbox import Profile, Sandbox, matching
 from email_me.letters import wording
 from email_me.listener import SANDBOXES, hidden
 from email_me.listener.tasks import Repository, Task
-from email_me.store.rows import Json
+from email_me.model.letter import Content
 
 MAX_GUIDANCE_BYTES = 100_000
 _VARIABLES = r"PATH|HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ|TERM|COLORTERM"
@@ -48,7 +48,7 @@ def check(sandbox: Sandbox, settings: Listen) -> None:
     sandbox.check()
 
 
-def described(settings: Listen, repository: Repository, language: str) -> tuple[list[str], Json]:
+def described(settings: Listen, repository: Repository, language: str) -> tuple[list[str], Content]:
     """Entries in `letters/words/`, and the fields that fill them."""
     entries = [
         *("profile_writes", "profile_reads", "profile_environment"),

@@ -7,15 +7,14 @@ tasks/<id>/host        the host's files     tasks/<id>/cache         its command
 import json
 import re
 import shutil
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 from email_me import git, paths
 from email_me.errors import UserError
 from email_me.hosts.sandbox import Sandbox
+from email_me.model.session import Session
 from email_me.sessions import listeners
-from email_me.store.rows import Session
 
 ASK_SECONDS = 20
 WORK_SECONDS = 600
@@ -100,7 +99,7 @@ def every() -> list[Task]:
     return sorted((task for task in found if Path(task.worktree).is_dir()), key=lambda task: task.created_at)
 
 
-def create(repository: Repository, session: Session, host: str, words: str) -> Task:
+def create(repository: Repository, session: Session, host: str, words: str, now: float) -> Task:
     base = _head(repository)
     paths.private(Path(session.folder).parent)
     adding = ("add", "--quiet", "-B", _branch(session.host_id), session.folder, base)
@@ -111,9 +110,7 @@ def create(repository: Repository, session: Session, host: str, words: str) -> T
             f"git could not add a worktree to {repository.checkout}. "
             "Check the disk, and that no branch is named `email-me`."
         )
-    return Task(
-        session.host_id, repository, session.folder, gitdir, base, words, time.time(), host, {}
-    ).save()
+    return Task(session.host_id, repository, session.folder, gitdir, base, words, now, host, {}).save()
 
 
 def conversation(task: Task, sandbox: Sandbox) -> str:

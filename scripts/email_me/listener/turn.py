@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from email_me import log, paths
 from email_me.config import Config
@@ -21,9 +21,12 @@ from email_me.hosts.sandbox import Command, Mailed, Meter, Profile, Progress
 from email_me.letters import wording
 from email_me.listener import SANDBOXES, choice, profile, tasks
 from email_me.listener.tasks import Repository, Task
+from email_me.model.letter import Content
+from email_me.model.reasons import Ending, News
+from email_me.model.session import Session, Snapshots
+from email_me.model.thread import Instruction
 from email_me.sessions import listeners, reports
 from email_me.store import Store, gate
-from email_me.store.rows import Instruction, Session
 from email_me.ways.headless import TAG_VARIABLE, Headless, end_processes
 
 BEGUN_SECONDS = 20
@@ -42,7 +45,7 @@ class Listener(NamedTuple):
 
 
 class _Cut(Exception):
-    def __init__(self, ending: str, **fields: object) -> None:
+    def __init__(self, ending: Ending, /, **fields: Unpack[Content]) -> None:
         self.ending, self.fields = ending, fields
 
 
@@ -53,35 +56,34 @@ class Turn:
         self._tag = f"{listener.tag}.{instruction.ref}"
         self._began = time.monotonic()
         self._progress = Progress()
-        self._cancelled = ""
+        self._cancelled: Ending | None = None
         self._noted = self._started = False
         self.thread = threading.Thread(target=self._run, daemon=True)
         self.thread.start()
 
-    def cancel(self, ending: str) -> None:
+    def cancel(self, ending: Ending) -> None:
         self._cancelled = self._cancelled or ending
 
     def _run(self) -> None:
         with Store() as self._store:
             try:
                 self._work()
-                end = _Cut("ending_done")
+                end = _Cut(Ending.DONE)
             except _Cut as cut:
                 end = cut
             except Exception as error:
                 if not isinstance(error, UserError):
                     log.failure("a mailed turn", error)
-                end = _Cut("ending_failed" if self._started else "ending_not_started", detail=explain(error))
+                end = _Cut(Ending.FAILED if self._started else Ending.NOT_STARTED, detail=explain(error))
             end_processes(self._tag)
             # A listener that is ending reports this turn as it closes the thread.
-            if end.ending != "ending_listener":
+            if end.ending is not Ending.LISTENER_ENDED:
                 self._report(end)
-        self._listener.show(f"{self._session.host_id}  {wording.fill(end.ending, 'en', end.fields)}")
+        self._listener.show(f"{self._session.host_id}  {wording.fill(end.ending.code, 'en', end.fields)}")
 
     def _report(self, end: _Cut) -> None:
         with self._store.transaction():
             listeners.report(self._store, self._session, self._progress.message, end.ending, **end.fields)
-            self._store.ring(Headless.listener_bell(self._session.route["launcher"]))
 
     def _work(self) -> None:
         chosen = choice.read(self._instruction.text, self._session.host)
@@ -113,15 +115,14 @@ class Turn:
             raise UserError(self._progress.error[:MAX_DETAIL] or _last_words(rules) or "The host exited.")
 
     def _create(self, chosen: choice.Choice) -> Task:
-        task = tasks.create(self._listener.repository, self._session, chosen.host, chosen.task)
+        task = tasks.create(
+            self._listener.repository, self._session, chosen.host, chosen.task, self._store.now()
+        )
         with self._store.transaction():
-            self._session = self._store.sessions.update(
-                self._session,
-                host=task.host,
-                route=self._session.route | {"gitdir": task.gitdir},
-                origin=task.base,
-                baseline=task.base,
-            )
+            sessions, session = self._store.sessions, self._session
+            sessions.set_place(session, task.host, session.folder)
+            sessions.set_route(session, session.route._replace(gitdir=task.gitdir), session.way)
+            self._session = sessions.set_snapshots(session, Snapshots(task.base, task.base))
         self._listener.show(f"{task.id}  {task.branch} in {task.worktree}")
         return task
 
@@ -171,18 +172,18 @@ class Turn:
         if line.startswith(b"{"):
             follow(progress, json.loads(line))
         if progress.tool:
-            gate.note_tool(self._session.host_id, progress.tool)
+            gate.note_tool(self._session, progress.tool)
             progress.tool = ""
         if progress.message != said:
             with self._store.transaction():
-                self._store.sessions.update(self._session, message=reports.excerpt(progress.message))
+                self._store.sessions.set_message(self._session, reports.excerpt(progress.message))
 
     def _check_limits(self, mailed: Mailed) -> None:
         if mailed.tool_calls.exceeded():
-            raise _Cut("ending_tool_calls", limit=mailed.tool_calls.limit)
+            raise _Cut(Ending.TOOL_CALLS, limit=mailed.tool_calls.limit)
         requests, progress = mailed.model_requests, self._progress
         if requests.exceeded() or progress.out_of_requests or len(progress.requests) > requests.limit:
-            raise _Cut("ending_model_requests", limit=requests.limit)
+            raise _Cut(Ending.MODEL_REQUESTS, limit=requests.limit)
 
     def _check_time(self) -> None:
         seconds, limit = time.monotonic() - self._began, self._settings.max_turn_seconds
@@ -190,13 +191,13 @@ class Turn:
             raise _Cut(self._cancelled)
         if seconds > limit:
             raise _Cut(
-                "ending_time", limit=profile.time_limit(self._settings, self._listener.config.remote.language)
+                Ending.TIME, limit=profile.time_limit(self._settings, self._listener.config.remote.language)
             )
         if seconds > BEGUN_SECONDS and not self._noted:
             self._noted = True
             with self._store.transaction():
                 thread = self._store.threads.get(self._instruction.thread_id)
-                self._store.outbox.notice(thread, "turn_begun", quote=self._instruction.text)
+                self._store.outbox.notice(thread, News.TURN_BEGUN, quote=self._instruction.text)
 
 
 def _last_words(rules: Profile) -> str:

@@ -1,9 +1,4 @@
-"""Decide whether a mail may reach an agent. Pure: no IMAP, no store.
-
-Keys and copies are the caller's to look up. A refusal's value is its entry in `letters/words/mail.toml`.
-"""
-
-import enum
+"""The rules that a mail's header and signature must pass. Pure: no IMAP, no store."""
 
 from email_me import keys, providers
 from email_me.config import Account
@@ -11,34 +6,18 @@ from email_me.errors import UserError
 from email_me.mail import signature, verdict
 from email_me.mail.automatic import is_automatic
 from email_me.mail.headers import Headers
+from email_me.model.reason import Reason
+from email_me.model.refusals import Ignored, Refusal
 
 MAX_MAIL_BYTES = 25_000_000
 PROVING = ("sent", "provider", "dkim")
 
 
-class Refusal(enum.StrEnum):
-    OURS = "refused_ours"
-    AUTOMATIC = "refused_automatic"
-    SEEN = "refused_seen"
-    NO_KEY = "refused_no_key"
-    TWO_KEYS = "refused_two_keys"
-    MALFORMED = "refused_malformed"
-    NOT_THE_OWNER = "refused_sender"
-    SENT_TO_OTHERS = "refused_recipients"
-    NOT_IN_SENT = "refused_not_in_sent"
-    FAILED_VERDICT = "refused_failed_verdict"
-    NO_VERDICT = "refused_no_verdict"
-    BAD_SIGNATURE = "refused_signature"
-    NO_DNS = "refused_no_dns"
-    TOO_LARGE = "refused_size"
-    UNREADABLE = "refused_unreadable"
-
-
-_IN_SHORT: dict[str, str] = {
-    Refusal.OURS: "email-me itself sent it",
-    Refusal.AUTOMATIC: "it is automatic",
-    Refusal.SEEN: "it is a copy of a mail seen before",
-    Refusal.NO_KEY: "it bears no key",
+_IN_SHORT: dict[Reason, str] = {
+    Ignored.OURS: "email-me itself sent it",
+    Ignored.AUTOMATIC: "it is automatic",
+    Ignored.SEEN: "it is a copy of a mail seen before",
+    Ignored.NO_KEY: "it bears no key",
     Refusal.TWO_KEYS: "it bears the keys of two threads",
     Refusal.MALFORMED: "its header is malformed",
     Refusal.NOT_THE_OWNER: "its sender is not exactly the owner",
@@ -51,16 +30,14 @@ _IN_SHORT: dict[str, str] = {
     Refusal.TOO_LARGE: "it is over 25 MB",
     Refusal.UNREADABLE: "it could not be fetched or read",
 }
-# Answering one of these could start a loop.
-UNANSWERED = (Refusal.OURS, Refusal.AUTOMATIC, Refusal.SEEN)
 
 
-def refusal(mail: Headers, account: Account, *, key: str, sent: bool) -> Refusal | None:
+def refusal(mail: Headers, account: Account, *, key: str, sent: bool) -> Refusal | Ignored | None:
     """All that the header can tell. `key` is empty for a fresh mail; `sent`: by the mailbox itself."""
     if mail.is_ours:
-        return Refusal.OURS
+        return Ignored.OURS
     if is_automatic(mail.message):
-        return Refusal.AUTOMATIC
+        return Ignored.AUTOMATIC
     if mail.malformed:
         return Refusal.MALFORMED
     if mail.senders != [account.owner]:
@@ -69,7 +46,7 @@ def refusal(mail: Headers, account: Account, *, key: str, sent: bool) -> Refusal
     if mail.recipients != {account.address}:
         return Refusal.SENT_TO_OTHERS
     if not key and (mail.is_reply or account.proof not in PROVING):
-        return Refusal.NO_KEY
+        return Ignored.NO_KEY
     return _unproved(mail, account, key, sent)
 
 
@@ -93,9 +70,9 @@ def is_meant_for_us(mail: Headers, account: Account) -> bool:
     return not shared or mail.subject.strip().lower().startswith(keys.SENDER_NAME)
 
 
-def in_short(reason: str) -> str:
+def in_short(reason: Reason) -> str:
     """For the log and the terminal. Any reason but a refusal is why a thread was closed."""
-    return _IN_SHORT.get(reason, f"its thread is closed ({reason})")
+    return _IN_SHORT.get(reason, f"its thread is closed ({reason.name.lower()})")
 
 
 def trusted_servers(account: Account) -> list[str]:

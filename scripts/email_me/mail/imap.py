@@ -5,7 +5,6 @@ Every failure leaves as a `UserError`, and closes the connection unless it is st
 
 import contextlib
 import re
-import time
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ from email_me.config import Account
 from email_me.mail import password
 from email_me.mail.link import TIMEOUT_SECONDS, Link
 from email_me.mail.wire import Waitable, Wire
+from email_me.model import clock
 
 HEADERS_AT_ONCE = 100
 FETCH_TRIES = 4  # then the mail is taken to be damaged, so that it cannot block the next
@@ -206,4 +206,4 @@ def _words(atoms: Any) -> set[str]:
 
 def _arrival(fields: dict[bytes, Any]) -> float:
     date = fields.get(b"INTERNALDATE")
-    return float(date.timestamp()) if date else time.time()
+    return float(date.timestamp()) if date else clock.system()

@@ -9,12 +9,12 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 from email_me import paths, providers, scrub
 from email_me.config import Account
 from email_me.errors import Unreachable, UserError
+from email_me.model import clock
 
 KEYRING_SECONDS = 10
 COMMAND_SECONDS = 60  # long enough to answer a prompt or touch a security key
@@ -37,7 +37,7 @@ def get(account: Account) -> str:
     """The token where there is a `token_command`, else the password."""
     with _lock:
         secret, fetched_at = _fetched.get(_cache_key(account), ("", 0))
-        if not secret or (account.token_command and time.time() - fetched_at > TOKEN_SECONDS):
+        if not secret or (account.token_command and clock.system() - fetched_at > TOKEN_SECONDS):
             secret = use(account, _fetch(account))
         return secret
 
@@ -49,7 +49,7 @@ def use(account: Account, typed: str) -> str:
     if generated or _GROUPS_OF_FOUR.fullmatch(secret):
         secret = "".join(secret.split())
     scrub.hide(secret, typed.strip())
-    _fetched[_cache_key(account)] = secret, time.time()
+    _fetched[_cache_key(account)] = secret, clock.system()
     return secret
 
 

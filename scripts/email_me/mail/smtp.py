@@ -5,7 +5,6 @@ import contextlib
 import re
 import smtplib
 import socket
-import time
 from collections.abc import Iterator
 
 from email_me import scrub
@@ -13,6 +12,7 @@ from email_me.config import Account
 from email_me.errors import UserError
 from email_me.mail import password
 from email_me.mail.link import TIMEOUT_SECONDS, Link, quoted
+from email_me.model import clock
 
 REUSE_SECONDS = 120  # after this a router may have dropped the connection without a word
 REUSE_TIMEOUT_SECONDS = 4
@@ -50,7 +50,7 @@ class Sender:
             for start in range(0, len(data), CHUNK_BYTES):
                 smtp.send(data[start : start + CHUNK_BYTES])
             self._expect(smtp.getreply(), Rejected, "this mail", "Check its size and the provider's rules.")
-        self._used_at = time.time()
+        self._used_at = clock.system()
 
     def close(self) -> None:
         smtp, self._smtp = self._smtp, None
@@ -68,7 +68,7 @@ class Sender:
         return self._address(TIMEOUT_SECONDS)
 
     def _is_recent(self) -> bool:
-        return self._smtp is not None and 0 <= time.time() - self._used_at < REUSE_SECONDS
+        return self._smtp is not None and 0 <= clock.system() - self._used_at < REUSE_SECONDS
 
     def _address(self, seconds: float) -> smtplib.SMTP:
         smtp, account = self._connected(), self._account
@@ -115,7 +115,7 @@ class Sender:
                 smtp.starttls(context=tls)
                 self._greet(smtp)
             self._log_in(smtp, secret)
-        self._used_at = time.time()
+        self._used_at = clock.system()
         return smtp
 
     def _greet(self, smtp: smtplib.SMTP) -> None:

@@ -4,7 +4,6 @@ IDLE is only a hint: every wait ends in a look, so a mute server delays a reply 
 """
 
 import select
-import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -14,6 +13,8 @@ from email_me.mail import folders
 from email_me.mail.folders import Folder
 from email_me.mail.imap import Found, Mailbox, Opened
 from email_me.mail.wire import Waitable
+from email_me.model import clock
+from email_me.model.bridge import Place
 
 # With the link's time limit, this is how long a silent connection can go unnoticed.
 SLOW_SECONDS = 30
@@ -25,14 +26,7 @@ SWEEP_SECONDS = 300  # for what the cheap signs miss
 LEAST_LOOK_BACK = 100
 MOST_LOOK_BACK = 10_000
 CLOCK_SKEW_SECONDS = 900
-
-
-class Place(NamedTuple):
-    """How far a folder has been read."""
-
-    validity: int
-    uid: int
-    read_at: float
+JUST_LOOKED_SECONDS = 60
 
 
 class Arrival(NamedTuple):
@@ -43,15 +37,17 @@ class Arrival(NamedTuple):
 
 
 class Watch:
-    def __init__(self, account: Account, first_sent_at: Callable[[], float] = float) -> None:
+    def __init__(
+        self, account: Account, first_sent_at: Callable[[], float] = float, now: clock.Clock = clock.system
+    ) -> None:
         """No reply is older than our first mail. `first_sent_at` gives 0 while there has been none."""
-        self._first_sent_at = first_sent_at
+        self._first_sent_at, self._now = first_sent_at, now
         self.mailbox = Mailbox(account)
         self.folders: list[Folder] = []
         self._one_mailbox = account.proof == "sent"
         self._idle_is_mute = providers.find(account.address, account.imap).idle_is_mute
-        self._started_at = time.time()
-        self._swept_at = 0.0
+        self._started_at = self._now()
+        self._swept_at = self._looked_at = 0.0
         # Each folder's figures when it was last read, and the place that reading reached.
         self._states: dict[str, tuple[dict[bytes, int], Place]] = {}
         self._idled = self._unannounced = False
@@ -66,7 +62,8 @@ class Watch:
     def look(self, places: dict[str, Place]) -> Iterator[Arrival]:
         """The mail beyond `places`, which are moved past it. Fetch a body while its mail is yielded."""
         self.connect()
-        sweeping = abs(time.time() - self._swept_at) > SWEEP_SECONDS
+        began = self._now()
+        sweeping = abs(self._now() - self._swept_at) > SWEEP_SECONDS
         if sweeping:
             self._list_folders()
         main, *others = self.folders
@@ -83,6 +80,7 @@ class Watch:
             self._idle_is_mute |= self._unannounced
             yield arrival
         self._idled = self._unannounced = False
+        self._looked_at = began
 
     def wait(self, others: list[Waitable], *, expecting: bool, at_most: float = SLOW_SECONDS) -> None:
         """Until there may be new mail, or one of `others` is readable."""
@@ -101,11 +99,11 @@ class Watch:
         self.folders = folders.watched(
             self.mailbox.folders(), one_mailbox=self._one_mailbox, has_labels=self.mailbox.has_labels
         )
-        self._swept_at = time.time()
+        self._swept_at = self._now()
 
     def _read(self, folder: Folder, places: dict[str, Place]) -> Iterator[Arrival]:
         opened, place = self._open(folder, places), places.get(folder.name)
-        now, known_until = time.time(), 0.0
+        now, known_until = self._now(), 0.0
         if place and place.validity == opened.validity:
             uids = self.mailbox.uids_after(place.uid)
             reached = Place(place.validity, uids[-1], now) if uids else place
@@ -116,7 +114,9 @@ class Watch:
         for mail in self.mailbox.headers(uids):
             # Gmail saves a half-typed reply every few seconds.
             if "\\draft" not in mail.labels:
-                yield Arrival(mail, folder.name, folder.shows_as_sent(mail), known_until)
+                absent_at = max(self._looked_at, place.read_at) if place and not known_until else 0
+                timed = mail._replace(arrived_at=_by_our_clock(mail, absent_at, now))
+                yield Arrival(timed, folder.name, folder.shows_as_sent(mail), known_until)
         places[folder.name] = reached
 
     def _look_back(self, place: Place | None) -> tuple[list[int], int]:
@@ -138,3 +138,14 @@ class Watch:
         if not self._idled:
             self.mailbox.refresh()
         return opened
+
+
+def _by_our_clock(mail: Found, absent_at: float, now: float) -> float:
+    """When it arrived. The server's clock may be wrong, but the mail was not there at `absent_at`."""
+    # A mail app that files a copy gives it a date itself, and may have been offline for hours.
+    delivered = b"\nreceived:" in b"\n" + mail.header.lower()
+    if not delivered and mail.arrived_at < absent_at - CLOCK_SKEW_SECONDS:
+        return mail.arrived_at
+    if 0 <= now - absent_at < JUST_LOOKED_SECONDS:
+        return now
+    return min(max(mail.arrived_at, absent_at), now)

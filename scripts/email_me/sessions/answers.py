@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Literal
+
+from email_me.model.request import Question, labels_of, markers_of, numbers_in
 
 Control = Literal["stop", "/stop", "/status", "/diff", "/help"]
 
@@ -17,8 +20,21 @@ _CONTROLS: dict[str, Control] = {
 }
 _YES = ("yes", "y", "ok", "allow", "是", "同意")
 _NO = ("no", "n", "deny", "否", "不", "拒绝", "不同意")
+_GOING_ON = (
+    "continue",
+    "go on",
+    "go ahead",
+    "carry on",
+    "keep going",
+    "next",
+    "proceed",
+    "retry",
+    "继续",
+    "下一步",
+)
 _LONGEST_WORD = 40
-_NUMBERS = re.compile(r"\d{1,3}(?:(?:[\s,;、&+]|and|和)+\d{1,3})*")
+_MARKER = r"\d{1,9}|(?<![a-z])[a-z](?![a-z])"
+_MARKERS = re.compile(rf"(?:{_MARKER})(?:(?:[\s,;、&+]|and|和)+(?:{_MARKER}))*")
 _NUMBERED = re.compile(r"\s*[QqＱ]?(\d{1,2})\s*(?:[:：)）]|[.．](?!\d))(.*)")
 
 
@@ -35,11 +51,13 @@ def consent(text: str) -> bool | None:
     return True if word in _YES else False if word in _NO else None
 
 
-def is_short_answer(text: str) -> bool:
-    return consent(text) is not None or bool(_NUMBERS.fullmatch(_bare(text)))
+def is_terse(text: str) -> bool:
+    """A yes or no, a choice, or a word to go on."""
+    word = _bare(text)
+    return consent(text) is not None or word in _GOING_ON or bool(_MARKERS.fullmatch(word))
 
 
-def choices(text: str, questions: list[dict[str, Any]]) -> dict[str, str] | None:
+def choices(text: str, questions: Sequence[Question]) -> dict[str, str] | None:
     """Answers by question, for as many as the text gives. None when it does not fit them."""
     parts = _by_question(text, len(questions))
     answers = {
@@ -54,8 +72,8 @@ def _by_question(text: str, count: int) -> list[tuple[int, str]]:
         return [(1, text)]
     lines = [line for line in text.splitlines() if line.strip()]
     if not any(_NUMBERED.fullmatch(line) for line in lines):
-        bare_numbers = len(lines) == count and all(_NUMBERS.fullmatch(_bare(line)) for line in lines)
-        return list(enumerate(lines, 1)) if bare_numbers else []
+        bare_markers = len(lines) == count and all(_MARKERS.fullmatch(_bare(line)) for line in lines)
+        return list(enumerate(lines, 1)) if bare_markers else []
     parts: list[tuple[int, list[str]]] = []
     for line in lines:
         if numbered := _NUMBERED.fullmatch(line):
@@ -68,19 +86,27 @@ def _by_question(text: str, count: int) -> list[tuple[int, str]]:
     return [(number, "\n".join(words)) for number, words in parts] if known else []
 
 
-def _choice(text: str, question: dict[str, Any]) -> str:
-    """The chosen labels, or free text. Empty when the numbers do not fit."""
-    labels = [str(option["label"]) for option in question.get("options", [])]
-    word = _bare(text)
-    named = [label for label in labels if word and _bare(label) == word]
-    if not _NUMBERS.fullmatch(word):
-        return named[0] if named else text.strip()
-    numbers = list(dict.fromkeys(int(number) for number in re.findall(r"\d+", word)))
-    if not all(1 <= number <= len(labels) for number in numbers):
-        return named[0] if named else ""
-    if len(numbers) > 1 and not question.get("multiSelect"):
-        return ""
-    return ", ".join(labels[number - 1] for number in numbers)
+def _choice(text: str, question: Question) -> str:
+    """The chosen labels, or free text. Empty when the numbers or letters do not fit."""
+    labels, word = labels_of(question), _bare(text)
+    if named := [label for label in labels if word and _bare(label) == word]:
+        return named[0]
+    lettered = "A" in markers_of(question)
+    if not _MARKERS.fullmatch(word) or not (lettered or re.search(r"\d", word)):
+        return text.strip()
+    by_marker = dict(zip(map(str.lower, markers_of(question)), labels, strict=True))
+    chosen = [
+        by_marker.get(marker) or (_numbered(marker, labels) if lettered else "")
+        for marker in dict.fromkeys(re.findall(_MARKER, word))
+    ]
+    fits = all(chosen) and (len(chosen) == 1 or question.get("multiSelect"))
+    return ", ".join(chosen) if fits else ""
+
+
+def _numbered(marker: str, labels: list[str]) -> str:
+    """Where the options have letters, a number is never a place in the list. It may be in one label."""
+    holding = [label for label in labels if marker.isdecimal() and int(marker) in numbers_in(label)]
+    return holding[0] if len(holding) == 1 else ""
 
 
 def _bare(text: str) -> str:

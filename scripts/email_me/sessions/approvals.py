@@ -1,18 +1,22 @@
 """The agent needs a decision: ask the owner by mail, or only alert them."""
 
+import json
 import os
-import time
 from pathlib import Path
+from typing import Unpack
 
-from email_me import config, paths
-from email_me.hosts.base import Emit, Event, Outcome
-from email_me.sessions import deliver, requests
+from email_me import config, hosts, paths
+from email_me.model.event import Emit, Event, Outcome
+from email_me.model.letter import Content
+from email_me.model.reasons import Answer, News, Settled
+from email_me.model.request import Decision, Request, RequestKind, Stage, Subject
+from email_me.model.session import Session
+from email_me.scrub import scrub
+from email_me.sessions import deliver, halts, requests, waiting
 from email_me.store import Store, gate
-from email_me.store.rows import Json, Request, Session
 from email_me.ways.block import Block
 
-HALTED = "The user stopped this turn by email. Do nothing more, and end the turn."
-_NEEDS_THE_USER = ("permission_prompt", "idle_prompt", "elicitation_dialog", "")
+SUMMARY_CHARACTERS = 200
 
 
 def asked(store: Store, session: Session, event: Event, emit: Emit) -> None:
@@ -22,81 +26,126 @@ def asked(store: Store, session: Session, event: Event, emit: Emit) -> None:
         return None
     settings = config.load().remote
     if not settings.approvals:
-        return _alert(store, session, "needs_permission", tool=event.tool)
-    kind = event.host.request_kind(event.tool)
+        return unasked(store, session, event)
     with store.transaction():
-        store.sessions.update(session, told_at=time.time())
-    shown = _shown(kind, event)
-    kept = {"call": _call(event), "subagent": event.subagent, "questions": shown.get("questions")}
-    for request in requests.ask(store, session, kind, settings.request_seconds, shown, **kept):
-        emit(_outcome(session, request, event) or Outcome(text=requests.mail_fault(store, request.thread_id)))
+        store.sessions.set_told(session, session.told._replace(at=store.now()))
+    again: Event | None = event
+    while again:
+        again = _ask(store, session, again, settings.request_seconds, emit)
+    return None
+
+
+def unasked(store: Store, session: Session, event: Event) -> None:
+    """The dialog is left to the keyboard, and the owner should know."""
+    _alert(store, session, News.NEEDS_PERMISSION, tool=event.tool)
 
 
 def tool_done(store: Store, session: Session, event: Event) -> None:
-    """A tool that has run was allowed at the keyboard."""
+    """One call has run. If no mail allowed it, the keyboard did."""
+    call = _call(session, event)
     with store.transaction():
-        for request in store.requests.open_in(session):
-            if request.data.get("call") == _call(event):
-                requests.close(store, request, "request_taken")
+        for request in (*store.requests.allowed_in(session), *store.requests.open_in(session)):
+            if request.subject.call == call:
+                why = Settled.AT_THE_KEYBOARD if request.state is Stage.OPEN else Settled.ANSWERED
+                requests.close(store, request, why)
+                return
 
 
-def turn_ended(store: Store, session: Session, event: Event) -> None:
+def turn_ended(store: Store, session: Session) -> None:
+    requests.forget_allowed(store, session)
     for request in store.requests.open_in(session):
-        if request.kind == "notify" and request.data["by_agent"]:
+        subject = request.subject
+        if subject.by_agent:
             # Nobody reads that command's output now. A reply will go by the session's way.
-            requests.close(store, request, "request_abandoned")
-        elif "call" in request.data and not (request.data["subagent"] or event.host.stops_while_asking):
-            requests.close(store, request, "request_taken")
+            requests.close(store, request, Settled.ABANDONED)
+        elif subject.call and not (subject.subagent or hosts.of(session).stops_while_asking):
+            requests.close(store, request, Settled.AT_THE_KEYBOARD)
 
 
 def alerted(store: Store, session: Session, event: Event) -> None:
-    if session.armed and event.cause in _NEEDS_THE_USER:
-        # The host calls a session idle a minute after each report, and after each empty watch tick.
-        said = event.cause == "idle_prompt" and session.state != "working" and session.told_at
-        if not said and not store.requests.open_in(session):
-            _alert(store, session, "needs_you", detail=event.text)
+    # The host calls a session idle a minute after each report, and after each empty watch tick.
+    said = event.idling and not session.in_a_turn and session.told.at
+    if not said and not store.requests.open_in(session):
+        _alert(store, session, News.NEEDS_YOU, detail=event.text)
 
 
-def _alert(store: Store, session: Session, reason: str, **more: object) -> None:
+def _ask(store: Store, session: Session, event: Event, seconds: float, emit: Emit) -> Event | None:
+    """Returns the event to ask about next, if what was approved has changed since it was mailed."""
+    host, again = hosts.of(session), None
+    kind = host.request_kind(event.tool)
+    shown = _shown(kind, event)
+    subject = Subject(
+        _call(session, event),
+        bool(event.subagent),
+        questions=tuple(shown.get("questions", ())),
+        summary=_summary(event),
+    )
+    for request in requests.ask(store, session, kind, seconds, shown, subject):
+        approved = kind is RequestKind.PLAN and request.decision is Decision.ALLOW
+        if approved and (plan := host.plan_now(event)).strip() != shown["plan"].strip():
+            again = event._replace(input=event.input | {"plan": plan})
+            with store.transaction():
+                store.outbox.notice(
+                    store.threads.get(request.thread_id), Answer.PLAN_CHANGED, outcome="needs_you"
+                )
+                requests.close(store, request, Settled.ANSWERED)
+        else:
+            emit(
+                _outcome(session, request, event)
+                or Outcome(text=waiting.mail_fault(store, request.thread_id))
+            )
+    return again
+
+
+def _alert(store: Store, session: Session, news: News, **more: Unpack[Content]) -> None:
+    more["outcome"] = "needs_you"
     with store.transaction():
         session = store.sessions.get(session.id)
-        if session.told_at < max(session.since, gate.last_tool(session.host_id)[1]):
-            store.outbox.notice(store.threads.of(session), reason, outcome="needs_you", **more)
-            store.sessions.update(session, told_at=time.time())
+        if session.armed and session.told.at < max(session.since, gate.last_tool(session)[1]):
+            store.outbox.notice(store.threads.of(session), news, **more)
+            store.sessions.set_told(session, session.told._replace(at=store.now()))
 
 
-def _shown(kind: str, event: Event) -> Json:
-    if kind == "question":
+def _shown(kind: RequestKind, event: Event) -> Content:
+    if kind is RequestKind.QUESTION:
         return {"questions": event.input["questions"]}
-    if kind == "plan":
+    if kind is RequestKind.PLAN:
         return {"plan": event.input.get("plan", "")}
     return {"tool": event.tool, "input": event.input, "folder": event.folder}
 
 
-def _call(event: Event) -> str:
+def _summary(event: Event) -> str:
+    detail = str(event.input.get("command") or event.input.get("file_path") or "")
+    line = " ".join(scrub(f"{event.tool}: {detail}"[: 4 * SUMMARY_CHARACTERS]).split()).rstrip(":")
+    return "".join(filter(str.isprintable, line))[:SUMMARY_CHARACTERS]
+
+
+def _call(session: Session, event: Event) -> str:
     """What a request and its tool's end have in common, since a request has no id."""
     import hashlib
 
-    same_in_both = next(
-        (event.input[name] for name in ("command", "file_path") if name in event.input), event.input
-    )
-    detail = same_in_both if event.host.request_kind(event.tool) == "permission" else ""
-    return hashlib.sha256(f"{event.tool} {detail!a}".encode()).hexdigest()
+    is_permission = hosts.of(session).request_kind(event.tool) is RequestKind.PERMISSION
+    fields = {name: value for name, value in event.input.items() if is_permission and name != "description"}
+    return hashlib.sha256(
+        json.dumps([event.subagent, event.tool, fields], sort_keys=True).encode()
+    ).hexdigest()
 
 
 def _outcome(session: Session, request: Request, event: Event) -> Outcome | None:
-    if request.state != "answered" or not request.answer:
+    if request.state is not Stage.ANSWERED:
         return None
-    if request.answer.get("stop"):
-        return Outcome("halt", HALTED)
-    if request.kind == "question":
-        return Outcome("allow", input=event.input | {"answers": request.answer["answers"]})
-    if request.answer["allow"]:
+    if request.decision is Decision.STOP:
+        return Outcome("halt", halts.NOTICE)
+    if request.kind is RequestKind.QUESTION:
+        return Outcome("allow", input=event.input | {"answers": request.choices})
+    if request.decision is Decision.ALLOW:
         # A bare allow does not approve a plan.
-        return Outcome("allow", input=event.input if request.kind == "plan" else None)
-    denial, feedback = "The user said no, by email.", request.answer["text"]
-    if feedback:
-        denial = deliver.fitted(session, Block(), f"{denial} Their words:", feedback, f"request-{request.id}")
+        return Outcome("allow", input=event.input if request.kind is RequestKind.PLAN else None)
+    denial = "The user said no, by email."
+    if request.words:
+        denial = deliver.fitted(
+            session, Block(), f"{denial} Their words:", request.words, f"request-{request.id}"
+        )
     return Outcome("deny", denial)
 
 

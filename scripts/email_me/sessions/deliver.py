@@ -1,33 +1,38 @@
 """Hand an instruction to its session once, by any way, or tell the owner why not.
 
-`handed` is committed before the side effect, so a crash can leave doubt but never a second run.
+HANDED is committed before the side effect, so a crash can leave doubt but never a second run.
 """
 
 import re
-import time
 
-from email_me import log, paths, ways
+from email_me import hosts, log, paths
+from email_me.hosts import transcript
+from email_me.model.reasons import Delay, Unrun
+from email_me.model.session import Activity, Brake, Session
+from email_me.model.thread import Instruction, Progress, ThreadKind
 from email_me.sessions import arming, queue
-from email_me.store import Store
-from email_me.store.rows import Instruction, Session
-from email_me.ways.base import BUSY, Obstacle, Refused, Way
+from email_me.sessions.lifecycle import Happened
+from email_me.sessions.transitions import apply, resumption
+from email_me.store import Store, gate
+from email_me.ways.base import Obstacle, Refused, Way
 
 RECEIPT_SECONDS = 60
 NOTICE_SECONDS = 2
 BUSY_NOTICE_SECONDS = 10 * 60
+OTHER_HOOKS_SECONDS = 10 * 60  # the longest that a host lets a prompt hook run by default
 _REF = re.compile(r"\[my reply by email-me, ref ([a-z2-7]{10})\]")
 
 
 def deliver(store: Store, session: Session, way: Way) -> bool:
     """Hand over the oldest queued instruction, if nothing is in the way. True if one went."""
-    if not _next(store, session) or way.obstacle(session):
+    if not _next(store, session) or _obstacle(session, way):
         return False
     with store.transaction():
         instruction = _next(store, session)
         if not instruction or store.sessions.get(session.id) != session:
-            return False  # whoever changed it has rung, so the caller comes round again
+            return False  # that change woke the caller, which will try again
         text = fitted(session, way, way.introduction(instruction.ref), instruction.text, instruction.ref)
-        store.inbox.move(instruction, "handed")
+        store.inbox.move(instruction, Progress.HANDED)
     log.write(f"instruction {instruction.ref}: handed to {session.host_id} by {way.name}")
     try:
         way.hand(session, text, instruction.ref)
@@ -37,8 +42,10 @@ def deliver(store: Store, session: Session, way: Way) -> bool:
     if way.certain:
         with store.transaction():
             # A stop that came while the text was on its way must still halt the turn that it starts.
-            stopped = store.inbox.get(instruction.id).state == "withdrawn"
-            received(store, store.sessions.update(session, halt=stopped), instruction)
+            stopped = store.inbox.get(instruction.id).state is Progress.WITHDRAWN
+            received(store, session, instruction, way)
+            if stopped:
+                apply(store, session, Happened.STOP_ORDERED)
     return True
 
 
@@ -54,63 +61,103 @@ def fitted(session: Session, way: Way, introduction: str, words: str, ref: str) 
 def named_in(store: Store, session: Session, prompt: str) -> Instruction | None:
     """The instruction that this prompt carries, unless it ran already and the user is repeating it."""
     match = _REF.search(prompt)
-    return (
-        store.inbox.first("ref = ? AND session_id = ? AND state != 'done'", match[1], session.id)
-        if match
-        else None
-    )
+    instruction = store.inbox.find(match[1]) if match else None
+    if instruction and instruction.session_id == session.id:
+        return None if instruction.state in (Progress.TAKEN, Progress.DONE) else instruction
+    return None
 
 
-def received(store: Store, session: Session, instruction: Instruction) -> None:
-    store.inbox.move(instruction, "done")
+def received(store: Store, session: Session, instruction: Instruction, way: Way) -> Session:
+    place = 0 if way.certain or way.reports_blocks else transcript.length(session)
+    store.inbox.move(instruction, Progress.TAKEN if place else Progress.DONE, place=place)
+    was_armed = store.sessions.get(session.id).armed
+    session = apply(store, session, Happened.REPLY_TAKEN)
     thread = store.threads.get(instruction.thread_id)
-    owed = thread.id if not thread.closed and (thread.kind == "fresh" or not session.armed) else None
-    session = arming.enter(
-        store, session, "working", instruction=instruction.text, reply_thread=owed, incident=""
+    owed = thread.id if not thread.closed and (thread.kind is ThreadKind.FRESH or not was_armed) else None
+    store.sessions.set_told(session, session.told._replace(incident=""))
+    return store.sessions.set_turn(
+        session, session.turn._replace(instruction=instruction.text, reply_thread=owed)
     )
-    if session.mode == "spent":
-        arming.disarm(store, session, "once_spent")
 
 
 def refused(store: Store, ref: str, detail: str) -> None:
+    """The host turned it down, before or after our prompt hook saw it."""
     with store.transaction():
-        if instruction := store.inbox.first("ref = ? AND state = 'handed'", ref):
-            queue.give_back(store, instruction, "host_refused", detail=detail)
+        instruction = store.inbox.find(ref)
+        if instruction and instruction.state in (Progress.HANDED, Progress.TAKEN, Progress.DONE):
+            why = Unrun.HOST_REFUSED if instruction.state is Progress.HANDED else Unrun.BLOCKED
+            queue.give_back(store, instruction, why, detail=detail)
 
 
 def settle(store: Store, session: Session) -> None:
     """The bridge's part: push what can be pushed, and leave nothing to wait in silence."""
-    way = ways.of(session)
-    for instruction in store.inbox.of(session, "handed"):
-        # A busy host may rightly hold our text until its tool or dialog ends.
-        held_up = way.name == "live" and session.state == "working"
-        if not held_up and time.time() - max(instruction.changed_at, session.since) > RECEIPT_SECONDS:
-            with store.transaction():
-                if store.inbox.get(instruction.id).state == "handed":
-                    queue.give_back(store, instruction, "unconfirmed", "unsure")
-    takes_mail = session.armed or arming.watching(session)
-    if not store.inbox.of(session, "queued") or (takes_mail and way.pushed and deliver(store, session, way)):
+    way = hosts.way_of(session)
+    _await_receipts(store, session, way)
+    takes_mail = session.armed or arming.watching(store, session)
+    if not store.inbox.any_of(session, Progress.QUEUED):
         return
-    obstacle = way.obstacle(session) if takes_mail else Obstacle("not_armed", lasting=True)
+    if takes_mail and way.pushed and deliver(store, session, way):
+        return
+    obstacle = _obstacle(session, way) if takes_mail else Unrun.NOT_ARMED
+    if isinstance(obstacle, Unrun) and session.open and way.holds_stop and arming.watching(store, session):
+        obstacle = Delay.BUSY  # the next tick takes it
     if obstacle is None:
-        return  # its waiter has been rung
-    if obstacle.lasting and way.name == "block" and arming.watching(session):
-        obstacle = BUSY  # the next tick takes it
+        return  # a waiting process of the session's own takes it
     with store.transaction():
-        if store.sessions.get(session.id) != session:
-            return
-        for instruction in store.inbox.of(session, "queued"):
-            # A screen that is being redrawn looks like an obstacle too.
-            since = instruction.changed_at if obstacle == BUSY else max(instruction.changed_at, session.since)
-            worth_saying = time.time() - since > (BUSY_NOTICE_SECONDS if obstacle == BUSY else NOTICE_SECONDS)
-            if obstacle.lasting:
-                queue.give_back(store, instruction, obstacle.reason)
-            elif (
-                worth_saying and instruction.told in ("", BUSY.reason) and instruction.told != obstacle.reason
-            ):
-                queue.tell(store, store.inbox.update(instruction, told=obstacle.reason), obstacle.reason)
+        if store.sessions.get(session.id) == session:
+            for instruction in store.inbox.of(session, Progress.QUEUED):
+                _held_up(store, session, instruction, obstacle)
+
+
+def _obstacle(session: Session, way: Way) -> Obstacle | None:
+    if not session.open:
+        return Unrun.GONE
+    if session.state.activity is Activity.OUTDATED:
+        return Delay.OUTDATED
+    # A reply frees the brake, so the stop must land first.
+    return Delay.BUSY if session.state.brake is Brake.ORDERED else way.obstacle(session)
+
+
+def _held_up(store: Store, session: Session, instruction: Instruction, obstacle: Obstacle) -> None:
+    if isinstance(obstacle, Unrun):
+        return queue.give_back(store, instruction, obstacle, **({} if session.open else resumption(session)))
+    busy = obstacle is Delay.BUSY
+    # A screen that is being redrawn looks like an obstacle too.
+    waited = store.now() - (instruction.changed_at if busy else max(instruction.changed_at, session.since))
+    is_news = instruction.delay in (None, Delay.BUSY) and instruction.delay is not obstacle
+    if is_news and waited > (BUSY_NOTICE_SECONDS if busy else NOTICE_SECONDS):
+        queue.tell(store, store.inbox.set_delay(instruction, obstacle), obstacle)
+
+
+def _await_receipts(store: Store, session: Session, way: Way) -> None:
+    for instruction in store.inbox.of(session, Progress.HANDED, Progress.TAKEN):
+        if instruction.state is Progress.TAKEN:
+            _look_for_a_block(store, session, instruction)
+            continue
+        held_by_the_host = way.enters_turns and session.in_a_turn
+        if (
+            not held_by_the_host
+            and store.now() - max(instruction.changed_at, session.since) > RECEIPT_SECONDS
+        ):
+            with store.transaction():
+                if store.inbox.get(instruction.id).state is Progress.HANDED:
+                    queue.give_back(store, instruction, Unrun.UNCONFIRMED, Progress.UNSURE)
+
+
+def _look_for_a_block(store: Store, session: Session, instruction: Instruction) -> None:
+    """Our prompt hook runs beside the user's own, and cannot see what they decide."""
+    block = hosts.of(session).blocked_prompt(session, instruction.place)
+    moved_on = (
+        session.state.activity is not Activity.WORKING or gate.last_tool(session)[1] > instruction.changed_at
+    )
+    if block is not None or moved_on or store.now() - instruction.changed_at > OTHER_HOOKS_SECONDS:
+        with store.transaction():
+            if block is None:
+                store.inbox.move(instruction, Progress.DONE)
+            else:
+                refused(store, instruction.ref, block)
 
 
 def _next(store: Store, session: Session) -> Instruction | None:
-    pending = store.inbox.of(session, "queued", "handed")
-    return pending[0] if pending and all(each.state == "queued" for each in pending) else None
+    busy = store.inbox.any_of(session, Progress.HANDED)
+    return None if busy else store.inbox.first_of(session, Progress.QUEUED)

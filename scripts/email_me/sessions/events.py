@@ -1,73 +1,96 @@
 """Which rule each host event goes to."""
 
-import time
-
-from email_me.hosts.base import Emit, Event
-from email_me.sessions import approvals, arming, commands, deliver, receivers, reports, turns
+from email_me import hosts
+from email_me.model.event import Emit, Event, Hook
+from email_me.model.session import Activity, Session
+from email_me.sessions import approvals, commands, deliver, endings, halts, holders, receivers, turns
+from email_me.sessions.lifecycle import Happened
+from email_me.sessions.transitions import apply
 from email_me.store import Store, gate
-from email_me.store.rows import Session
 
-# These can come from a process that the store has not seen, so they record how to reach it.
-_LOCATING = ("started", "prompt", "asked", "alert", "stopped", "failed", "follow")
+# Each shows that the conversation is open, perhaps in a process that the store has not seen.
+_LOCATING = (Hook.STARTED, Hook.PROMPT, Hook.ASKED, Hook.STOPPED, Hook.FAILED)
+# So do these, unless they come late from a session that has ended.
+_LOCATING_IF_OPEN = (Hook.ALERT, Hook.FOLLOW)
 
 
 def handle(store: Store, event: Event, emit: Emit) -> None:
     if command := commands.named_by(event):
         return commands.run(store, event, command[1], command[2] or "", emit)
-    if event.kind == "started" and event.cause == "clear":
-        _carry_over(store, event)
-    session = _session(store, event)
+    if event.kind is Hook.STARTED and event.cleared:
+        holders.carry_over(store, event, emit)
+    session = _session_of(store, event)
     if session is None:
         return None
+    if session.state.activity is Activity.STOPPING:
+        session = endings.confirm(store, session)
     match event.kind:
-        case "prompt":
+        case Hook.PROMPT:
             emit(turns.prompted(store, session, event))
-        case "tool":
-            gate.note_tool(session.host_id, event.tool, subagent=event.subagent)
-            emit(turns.tool_called(store, session, event))
-        case "tool_done":
+        case Hook.UNBIDDEN:
+            emit(turns.unbidden(session))
+        case Hook.TOOL if not event.automatic:
+            gate.note_tool(session, event.tool, subagent=bool(event.subagent))
+            emit(halts.tool_called(store, session, event))
+        case Hook.TOOL_DONE:
+            turns.note_background(store, session, event.background)
             approvals.tool_done(store, session, event)
-        case "asked":
+        case Hook.ASKED if session.braked:
+            emit(halts.tool_called(store, session, event))
+        case Hook.ASKED:
             approvals.asked(store, session, event, emit)
-        case "alert":
+        case Hook.ALERT:
             approvals.alerted(store, session, event)
-        case "stopped" if not event.subagent:
-            reports.stopped(store, session, event, emit)
-        case "failed" if not event.subagent:
-            reports.failed(store, session, event)
-        case "stumbled" | "retrying" if session.state == "working" and not event.subagent:
-            failure = {"at": time.time(), "text": event.text} if event.kind == "stumbled" else None
-            with store.transaction():
-                store.sessions.update(session, failure=failure)
-        case "interrupted":
-            turns.rest(store, session, "interrupted")
-        case "follow":
+        case Hook.FOLLOW:
             receivers.follow(store, session)
-        case "refused":
+        case Hook.REFUSED:
             deliver.refused(store, event.cause, event.text)
-        case "ended":
-            with store.transaction():
-                if event.cause == "clear" and session.armed:
-                    arming.enter(store, session, "clearing")
-                else:
-                    arming.end(store, session, "session_ended")
+        case Hook.HALTED:
+            jobs = tuple(job for job in session.background.jobs if not job.is_agent)
+            halts.landed(store, session, turn_ended=bool(event.cause), jobs=jobs)
+        case Hook.CLEARING if session.armed:
+            _apply(store, session, Happened.CLEAR_BEGAN)
+        case Hook.CLEARING | Hook.ENDED:
+            holders.ended(store, session, event)
+        case _ if not event.subagent:
+            _of_the_turn(store, session, event, emit)
 
 
-def _session(store: Store, event: Event) -> Session | None:
-    known = store.sessions.find(event.host_id)
-    if event.kind == "prompt" and known and known.armed and known.route:
-        return known  # a receipt must not depend on the settings being readable
-    if event.kind in _LOCATING and (known or gate.mode(event.host_id) or gate.all_mode()):
-        return arming.locate(store, event, afresh=event.kind == "started")
-    return known
+def owes_a_mail(event: Event) -> bool:
+    return event.kind is Hook.ASKED or (event.kind in (Hook.STOPPED, Hook.FAILED) and not event.subagent)
 
 
-def _carry_over(store: Store, event: Event) -> None:
-    """`/clear` gives the same agent a new id. Its thread, key and queue stay."""
-    pid = event.host.route({}, afresh=True).get("pid")
+def catch_up(store: Store, event: Event, fired_at: float) -> None:
+    """Send the mail for an event whose hook could not record it, and has left."""
+    session = holders.find(store, hosts.AGENTS[event.host], event.host_id)
+    if session and event.kind is Hook.ASKED:
+        approvals.unasked(store, session, event)
+    elif session:
+        endings.late(store, session, event, fired_at)
+
+
+def _session_of(store: Store, event: Event) -> Session | None:
+    known = holders.find(store, hosts.AGENTS[event.host], event.host_id)
+    locating = event.kind in _LOCATING or (event.kind in _LOCATING_IF_OPEN and (not known or known.open))
+    if locating and (store.sessions.named(event.host_id) or gate.mode(event.host_id) or gate.all_mode()):
+        return holders.locate(store, event, afresh=event.kind is Hook.STARTED)
+    return known if known and known.open else None
+
+
+def _of_the_turn(store: Store, session: Session, event: Event, emit: Emit) -> None:
+    match event.kind:
+        case Hook.STOPPED:
+            endings.stopped(store, session, event, emit)
+        case Hook.FAILED:
+            endings.failed(store, session, event.text, event.cause)
+        case Hook.STUMBLED:
+            endings.stumbled(store, session, event)
+        case Hook.RETRYING:
+            _apply(store, session, Happened.REQUEST_RETRIED)
+        case Hook.INTERRUPTED:
+            _apply(store, session, Happened.TURN_HALTED if session.braked else Happened.INTERRUPTED)
+
+
+def _apply(store: Store, session: Session, happened: Happened) -> None:
     with store.transaction():
-        for session in store.sessions.armed():
-            same = session.route.get("pid") == pid and (pid or session.folder == event.folder)
-            if session.state == "clearing" and same and not store.sessions.find(event.host_id):
-                gate.forget(session.host_id)
-                arming.enter(store, session, "idle", host_id=event.host_id, rounds=0, message="", halt=False)
+        apply(store, session, happened)

@@ -4,19 +4,21 @@ However a listener ends, `close` closes its keys, accounts for every task and te
 """
 
 import os
-import time
 from pathlib import Path
+from typing import Unpack
 
-from email_me import hosts, keys, log, paths
+from email_me import keys, log, paths
 from email_me.config import Config
-from email_me.hosts.base import Event
-from email_me.sessions import arming, controls, queue, reports
+from email_me.model.letter import Content
+from email_me.model.reasons import Caveat, Closure, Ending, News, Unrun
+from email_me.model.session import Mode, Route, Session, Snapshots
+from email_me.model.thread import UNRUN, Instruction, Progress, Thread, ThreadKind
+from email_me.sessions import arming, halts, queue, reports
 from email_me.sessions.answers import Control
+from email_me.sessions.lifecycle import Happened
+from email_me.sessions.transitions import apply
 from email_me.store import Store, bells
-from email_me.store.rows import Instruction, Json, Session, Thread
 from email_me.ways.headless import Headless, end_processes
-
-CLOSED = "listener_closed"
 
 
 def tasks_folder() -> Path:
@@ -24,124 +26,103 @@ def tasks_folder() -> Path:
     return paths.home() / "tasks"
 
 
-def launch(store: Store, *, host: str, repository: str, tag: str) -> Thread:
-    """The caller must hold the launcher's bell before it commits, or the listener counts as dead."""
-    launcher = store.threads.open("launcher")
-    store.facts.write(_fact(launcher), host=host, repository=repository, tag=tag)
-    return launcher
-
-
-def launchers(store: Store) -> list[Thread]:
-    return store.threads.where("session_id IS NULL AND kind = 'launcher' AND closed = '' ORDER BY id")
-
-
-def sessions_of(store: Store, launcher: Thread) -> list[Session]:
-    return store.sessions.where("way = 'headless' AND json_extract(route, '$.launcher') = ?", launcher.id)
-
-
 def new_task_key(store: Store, thread: Thread, session: Session | None) -> str:
     """For the link in every mail: the key of the mail's own listener, or else of the newest."""
-    live = {launcher.id: launcher.key for launcher in launchers(store)}
-    own = session.route.get("launcher", 0) if session else thread.id
+    live = {listener.thread_id: listener.key for listener in store.listeners.running()}
+    own = session.route.listener if session else thread.id
     return live.get(own) or next(reversed(live.values()), "")
 
 
 def new_task(store: Store, config: Config, launcher: Thread, task: Instruction) -> Instruction | None:
     """Move a mail to the launcher into a session and thread of its own, unless there are too many."""
-    if sum(session.armed for session in sessions_of(store, launcher)) >= config.listen.max_sessions:
-        queue.give_back(store, task, "too_many_sessions", limit=config.listen.max_sessions)
+    listener, name = store.listeners.find(launcher.id), keys.token(8)
+    if listener is None:
+        queue.give_back(store, task, Closure.LISTENER_ENDED)
         return None
-    listener, name = store.facts.read(_fact(launcher)), keys.token(8)
-    session = store.sessions.insert(
-        host=listener["host"],
-        host_id=name,
-        folder=str(tasks_folder().resolve() / name / "work" / listener["repository"]),
-        route={"launcher": launcher.id},
-        way=Headless.name,
-        mode="on",
-        since=time.time(),
-        baseline="",
-    )
+    if len(_in_use(store, launcher.id)) >= config.listen.max_sessions:
+        queue.give_back(store, task, Unrun.TOO_MANY_SESSIONS, limit=config.listen.max_sessions)
+        return None
+    folder = tasks_folder().resolve() / name / "work" / listener.repository
+    session = arming.arm(store, store.sessions.add(listener.host, name, str(folder)), Mode.ON)
+    store.sessions.set_route(session, Route(listener=launcher.id), Headless.name)
+    store.sessions.set_snapshots(session, Snapshots("", ""))
     topic = task.text.strip().partition("\n")[0]
-    thread = store.threads.open("session", session.id, topic=topic, last_id=launcher.last_id)
-    return store.inbox.update(task, thread_id=thread.id, session_id=session.id)
+    thread = store.threads.open(ThreadKind.SESSION, session.id, topic=topic, last_id=launcher.last_id)
+    return store.inbox.set_thread(task, thread)
+
+
+def has_no_slot(store: Store, config: Config, session: Session) -> bool:
+    """A task that was declined or went stale gave up its slot, which another may have taken."""
+    in_use = _in_use(store, session.route.listener) if session.route.listener else []
+    return len(in_use) >= config.listen.max_sessions and session.id not in in_use
 
 
 def queue_is_full(store: Store, config: Config, session: Session) -> bool:
-    waiting = store.inbox.of(session, "held", "queued")
-    return session.way == Headless.name and len(waiting) >= config.listen.max_queued
+    if not session.route.listener:
+        return False
+    return len(store.inbox.of(session, Progress.HELD, Progress.QUEUED)) >= config.listen.max_queued
 
 
 def stop(store: Store, launcher: Thread, control: Control, rest: str) -> None:
     """In the launcher's thread, `stop` ends the listener and `/stop` halts each of its sessions."""
     if control == "stop":
-        close(store, launcher, "listener_stopped", quote=rest)
+        close(store, launcher.id, News.LISTENER_STOPPED, quote=rest)
         return
-    busy = [
-        session
-        for session in sessions_of(store, launcher)
-        if session.armed
-        and (session.state == "working" or store.inbox.of(session, "held", "queued", "handed"))
-    ]
+    busy = [each for each in store.sessions.of_listener(launcher.id) if each.armed and _busy(store, each)]
     for session in busy:
-        controls.obey(store, store.threads.of(session), session, control, "")
+        halts.order(store, store.threads.of(session), session, "", disarm=False)
     if not busy:
-        store.outbox.notice(launcher, "nothing_running")
+        store.outbox.notice(launcher, Caveat.NOTHING_RUNNING)
 
 
-def report(store: Store, session: Session, message: str, ending: str, **more: object) -> None:
+def report(store: Store, session: Session, message: str, ending: Ending, /, **more: Unpack[Content]) -> None:
     """End the running turn with its one report, which is owed even if the thread has closed meanwhile."""
     session = store.sessions.get(session.id)
-    if session.state != "working":
+    thread = store.threads.latest_of(session)
+    if not (thread and session.in_a_turn):
         return
-    thread = store.threads.where("session_id = ? AND kind = 'session' ORDER BY id", session.id)[-1]
-    kept = reports.excerpt(message)
-    session = store.sessions.update(session, reply_thread=thread.id, message=kept, halt=False)
-    facts: Json = {
-        "outcome": "done" if ending == "ending_done" else "failed",
-        "worktree": session.folder if os.path.isdir(session.folder) else "",
-        "replies": not thread.closed,
-    }
-    event = Event("stopped", hosts.of(session), session.host_id, session.folder, message)
-    reports.finish(store, session, event, ending=ending, **facts, **more)
-    arming.enter(store, session, "idle")
+    more |= {"ending": ending, "replies": not thread.closed}
+    more["worktree"] = session.folder if os.path.isdir(session.folder) else ""
+    if ending is not Ending.DONE:
+        more["outcome"] = "failed"
+    reports.write(store, session, thread, message, store.now() - session.since, more)
+    store.sessions.set_message(session, reports.excerpt(message))
+    apply(store, session, Happened.TURN_ENDED)
 
 
-def close(store: Store, launcher: Thread, news: str, **more: object) -> bool:
+def close(store: Store, launcher_id: int, news: News, /, **more: Unpack[Content]) -> bool:
     """False if it was closed already."""
-    if store.threads.get(launcher.id).closed:
+    launcher = store.threads.get(launcher_id)
+    if launcher.closed:
         return False
-    store.threads.update(launcher, closed=CLOSED)
-    store.facts.delete("name = ?", _fact(launcher))
-    for session in sessions_of(store, launcher):
+    store.threads.close(launcher, Closure.LISTENER_ENDED)
+    store.listeners.remove(launcher_id)
+    for session in store.sessions.of_listener(launcher_id):
         # The listener starts a turn only after its receipt, so these have not run.
-        for instruction in store.inbox.of(session, "handed"):
-            queue.give_back(store, instruction, CLOSED)
-        arming.disarm(store, session, CLOSED)
-        report(store, session, session.message, "ending_listener")
-        arming.enter(store, session, "ended")
-    outcome = "failed" if news == "listener_died" else "done"
-    store.outbox.notice(launcher, news, outcome=outcome, replies=False, **more)
-    store.ring(Headless.listener_bell(launcher.id))
-    log.write(f"listener {launcher.id}: {news}")
+        for instruction in store.inbox.of(session, Progress.HANDED):
+            queue.give_back(store, instruction, Closure.LISTENER_ENDED)
+        store.threads.close_all(session, Closure.LISTENER_ENDED)
+        report(store, session, session.message, Ending.LISTENER_ENDED)
+        apply(store, session, Happened.LISTENER_ENDED)
+    more |= {"outcome": "failed" if news is News.LISTENER_DIED else "done", "replies": False}
+    store.outbox.notice(launcher, news, **more)
+    store.ring(bells.of_listener(launcher_id))
+    log.write(f"listener {launcher_id}: {news.code}")
     return True
 
 
 def tend(store: Store) -> None:
-    """Clear up after a listener that died, and wake the others for whatever is queued."""
-    for launcher in launchers(store):
-        bell = Headless.listener_bell(launcher.id)
-        if bells.listening(bell):
-            bells.ring(bell)
-        elif listener := store.facts.read(_fact(launcher)):
-            end_processes(listener["tag"])
+    """Clear up after a listener that died."""
+    for listener in store.listeners.running():
+        if not bells.listening(bells.of_listener(listener.thread_id)):
+            end_processes(listener.tag)
             with store.transaction():
-                close(store, launcher, "listener_died")
+                close(store, listener.thread_id, News.LISTENER_DIED)
 
 
 def leads_home(session: Session) -> bool:
     """Whether git may be run in its folder: an agent's worktree must still lead to its own repository."""
-    return session.way != Headless.name or leads_to(session.folder, session.route.get("gitdir", ""))
+    return not session.route.listener or leads_to(session.folder, session.route.gitdir)
 
 
 def leads_to(worktree: str, gitdir: str) -> bool:
@@ -157,5 +138,11 @@ def leads_to(worktree: str, gitdir: str) -> bool:
         return False
 
 
-def _fact(launcher: Thread) -> str:
-    return f"listener {launcher.id}"
+def _in_use(store: Store, launcher_id: int) -> list[int]:
+    """The sessions that have a worktree, or are about to get one."""
+    sessions = store.sessions.of_listener(launcher_id)
+    return [each.id for each in sessions if each.armed and (each.route.gitdir or _busy(store, each))]
+
+
+def _busy(store: Store, session: Session) -> bool:
+    return session.in_a_turn or store.inbox.any_of(session, *UNRUN)

@@ -2,15 +2,17 @@
 
 import os
 import stat
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from email_me import hosts, keys, paths
 from email_me.errors import UserError
-from email_me.sessions import arming, requests, waiting
+from email_me.model.bridge import Service
+from email_me.model.letter import Content, Letter, LetterKind
+from email_me.model.request import Request, RequestKind, Subject
+from email_me.model.session import Session
+from email_me.sessions import arming, holders, requests, waiting
 from email_me.store import Store, bells
-from email_me.store.rows import Json, Letter, Request, Session
 
 MAX_TEXT_BYTES = 1_000_000
 MAX_ATTACHED_BYTES = 10_000_000  # encoded, it stays under what providers allow
@@ -20,18 +22,16 @@ SEND_SECONDS = 15
 def calling_session(store: Store) -> Session:
     """The session whose shell runs this command, or else one that stands for the command alone."""
     around = hosts.around_this_shell()
-    known = [(host, host_id) for host, host_id in around if store.sessions.find(host_id)]
-    host, host_id = [*known, *around, (hosts.BY_NAME["shell"], f"shell-{keys.token(10)}")][0]
+    known = [(host, host_id) for host, host_id in around if store.sessions.named(host_id)]
+    host, host_id = [*known, *around, (hosts.SHELL, f"shell-{keys.token(10)}")][0]
     with store.transaction():
-        session = arming.ensure(store, host, host_id)
+        session = holders.ensure(store, host, host_id)
         if session.folder:
             return session
-        return store.sessions.update(
-            session, host=host.name, folder=host.project_folder(host_id) or os.getcwd()
-        )
+        return store.sessions.set_place(session, host.name, host.project_folder(host_id) or os.getcwd())
 
 
-def note(session: Session, text: str, attachments: Sequence[Path] = ()) -> Json:
+def note(session: Session, text: str, attachments: Sequence[Path] = ()) -> Content:
     if not text.strip() and not attachments:
         raise UserError("There is nothing to send. Give the text after `notify`.")
     if len(text.encode(errors="replace")) > MAX_TEXT_BYTES:
@@ -48,27 +48,30 @@ def note(session: Session, text: str, attachments: Sequence[Path] = ()) -> Json:
     return {"message": text, "files": [str(copy) for copy in copies]}
 
 
-def send(store: Store, session: Session, kind: str, data: Json) -> str:
+def send(store: Store, session: Session, kind: LetterKind, content: Content) -> str:
     """Queue the mail and see it off. The result says whether it went."""
-    with bells.Bell("sent") as bell:
+    with bells.Bell(bells.SENT) as bell:
         with store.transaction():
-            replies = session.armed or arming.watching(session)
-            letter = store.outbox.add(store.threads.of(session), kind, replies=replies, **data)
-        for _ in waiting.wakings(store, bell, time.time() + SEND_SECONDS):
+            replies = session.armed or arming.watching(store, session)
+            letter = store.outbox.add(store.threads.of(session), kind, content | {"replies": replies})
+        for _ in waiting.wakings(store, bell, store.now() + SEND_SECONDS):
             letter = store.outbox.get(letter.id)
-            if letter.state != "unsent":
+            if letter.sent:
                 return "Sent."
             if why := _delay(store, letter):
                 return f"Queued, not sent yet. {why}"
     return "Queued, not sent yet. `email-me status` shows how it goes."
 
 
-def ask(store: Store, session: Session, data: Json, seconds: float, *, by_agent: bool) -> Iterator[Request]:
-    return requests.ask(store, session, "notify", seconds, data | {"wait": True}, by_agent=by_agent)
+def ask(
+    store: Store, session: Session, note: Content, seconds: float, *, by_agent: bool
+) -> Iterator[Request]:
+    shown = note | {"wait": True}
+    return requests.ask(store, session, RequestKind.NOTIFY, seconds, shown, Subject(by_agent=by_agent))
 
 
 def _delay(store: Store, letter: Letter) -> str:
-    smtp = store.health.first("service = 'smtp' AND error != ''")
+    smtp = store.health.of(Service.SMTP)
     current = smtp and (smtp.lasting or smtp.checked_at >= letter.created_at)
     return letter.error or (smtp.error if smtp and current else "")
 
@@ -83,7 +86,7 @@ def _checked(session: Session, path: Path) -> Path:
         raise UserError(f"Cannot attach {path}: it is not a file. Attach files one by one.")
     if file.is_relative_to(os.path.realpath(paths.home())):
         raise UserError(f"Cannot attach {path}: email-me's own state is never mailed.")
-    if session.host != "shell" and not file.is_relative_to(os.path.realpath(session.folder)):
+    if hosts.of(session) is not hosts.SHELL and not file.is_relative_to(os.path.realpath(session.folder)):
         raise UserError(
             f"Cannot attach {path}: an agent may attach only from {session.folder}. Copy it there."
         )

@@ -1,32 +1,39 @@
 """Where an instruction ends when it does not run. Each of these tells the owner in the same transaction."""
 
+from typing import Unpack
+
 from email_me import log
+from email_me.model.letter import Content
+from email_me.model.reason import Reason
+from email_me.model.session import Session
+from email_me.model.thread import UNRUN, Instruction, Progress
 from email_me.store import Store
-from email_me.store.rows import Instruction, Session
 
 
 def give_back(
-    store: Store, instruction: Instruction, reason: str, state: str = "dropped", **more: object
+    store: Store,
+    instruction: Instruction,
+    why: Reason,
+    state: Progress = Progress.DROPPED,
+    /,
+    **more: Unpack[Content],
 ) -> None:
-    store.inbox.move(instruction, state, told=reason)
-    tell(store, instruction, reason, outcome="failed", **more)
+    store.inbox.move(instruction, state)
+    more["outcome"] = "failed"
+    tell(store, instruction, why, **more)
 
 
-def give_back_all(store: Store, session: Session, reason: str) -> None:
-    for instruction in store.inbox.of(session, "queued"):
-        give_back(store, instruction, reason)
+def tell(store: Store, instruction: Instruction, why: Reason, /, **more: Unpack[Content]) -> None:
+    more["quote"] = instruction.text
+    store.outbox.notice(store.threads.get(instruction.thread_id), why, **more)
+    log.write(f"instruction {instruction.ref}: {why.code}")
 
 
-def tell(store: Store, instruction: Instruction, reason: str, **more: object) -> None:
-    store.outbox.notice(store.threads.get(instruction.thread_id), reason, quote=instruction.text, **more)
-    log.write(f"instruction {instruction.ref}: {reason}")
-
-
-def withdraw(store: Store, session: Session, reason: str) -> list[str]:
+def withdraw(store: Store, session: Session) -> list[str]:
     """Take back all that has not run. The caller must tell the owner of the texts returned."""
-    pending = store.inbox.of(session, "held", "queued", "handed")
+    pending = store.inbox.of(session, *UNRUN)
     for instruction in pending:
         store.inbox.move(
-            instruction, "withdrawn" if instruction.state == "handed" else "dropped", told=reason
+            instruction, Progress.WITHDRAWN if instruction.state is Progress.HANDED else Progress.DROPPED
         )
     return [instruction.text for instruction in pending]

@@ -1,58 +1,72 @@
 """The two processes of a session's own that wait for its mail: a blocked Stop, and the mod's follower."""
 
-from email_me import ways
-from email_me.hosts.base import Emit, Outcome
-from email_me.sessions import deliver, requests, waiting
+from email_me import hosts
+from email_me.model.event import Emit, Outcome
+from email_me.model.session import Activity, Brake, Session
+from email_me.model.thread import Thread
+from email_me.sessions import deliver, halts, waiting
+from email_me.sessions.lifecycle import Happened
+from email_me.sessions.transitions import apply
 from email_me.store import Store, bells
-from email_me.store.rows import Session
+from email_me.ways.base import Followed
 from email_me.ways.block import Block
-from email_me.ways.live import Live
 
 
 def block(
-    store: Store,
-    session: Session,
-    bell: bells.Bell,
-    thread_id: int,
-    deadline: float,
-    emit: Emit,
-) -> None:
-    """Hold a Stop hook until a reply has been printed, or there is no more point."""
-    began, fault, why = session.since, "", "timed_out"
+    store: Store, session: Session, bell: bells.Bell, thread: Thread, deadline: float, emit: Emit
+) -> str | None:
+    """Hold a Stop hook until it has printed a reply, which gives None. Otherwise, any fault to show."""
+    began, fault, ending = session.since, "", Happened.WAIT_TIMED_OUT
     way = Block(lambda text: emit(Outcome("continue", text)))
     for _ in waiting.wakings(store, bell, deadline):
         session = store.sessions.get(session.id)
         if session.since != began:
-            return  # the user typed, or the session moved on
-        if not session.armed or ways.of(session).name != "block":
-            why = ""
-            break
-        if deliver.deliver(store, session, way):
-            with store.transaction():
-                store.sessions.update(session, rounds=session.rounds + 1)
-            return
-        if fault := requests.mail_fault(store, thread_id):
-            why = "not_waiting"
-            break
+            return ""  # the user typed, or the session moved on
+        if session.armed and hosts.way_of(session).holds_stop:
+            if deliver.deliver(store, session, way):
+                with store.transaction():
+                    turn = store.sessions.get(session.id).turn
+                    store.sessions.set_turn(session, turn._replace(rounds=turn.rounds + 1))
+                return None
+            if not (fault := waiting.mail_fault(store, thread.id)):
+                continue
+        ending = Happened.WAIT_ENDED
+        break
     with store.transaction():
         if store.sessions.get(session.id).since == began:
-            store.sessions.update(session, state="idle", why=why)
-    emit(Outcome(text=fault))
+            apply(store, session, ending)
+    return fault
 
 
 def follow(store: Store, session: Session) -> None:
-    """Be the mod's follower for as long as the session takes mail."""
-    if not _followed(session) or Live().available(session):
+    """Be the mod's follower for as long as the session takes mail, or has a stop to carry out."""
+    way = hosts.of(session).own_way
+    if not isinstance(way, Followed) or not _followed(session) or way.available(session):
         return
-    with bells.Bell(Live.bell(session)) as bell:
-        print('{"ready": true}', flush=True)
+    halted_at, shown = 0.0, set[int]()
+    with bells.Bell(way.bell(session)) as bell:
+        way.greet(session)
         bells.ring(session.bell)  # a blocked Stop can go now
         for _ in waiting.wakings(store, bell):
             session = store.sessions.get(session.id)
             if not _followed(session):
                 return
-            deliver.deliver(store, session, Live())
+            if session.state.brake is Brake.ORDERED and halted_at != session.told.at:
+                halted_at = session.told.at
+                way.halt(session, halts.FOR_THE_TERMINAL, turn=session.state.activity is not Activity.WAITING)
+            for request in store.requests.open_in(session):
+                if request.subject.subagent and request.id not in shown:
+                    shown.add(request.id)
+                    way.show(session, _hidden_dialog(request.subject.summary))
+            if hosts.way_of(session) is way:
+                deliver.deliver(store, session, way)
 
 
 def _followed(session: Session) -> bool:
-    return session.way == "live" and (session.armed or session.watched_at > 0)
+    wanted = session.armed or session.watched_at > 0 or session.state.brake is Brake.ORDERED
+    return wanted and session.open and session.route.interactive
+
+
+def _hidden_dialog(summary: str) -> str:
+    """The host shows a background sub-agent's dialog only once our hook has let go."""
+    return f"A sub-agent asks to use {summary}. Answer the mail, or send any prompt to get the dialog here."

@@ -1,108 +1,50 @@
-"""A turn as it ends: the report that the owner gets, and whether its Stop then waits."""
+"""The mail about a turn's end."""
 
-import time
-
-from email_me import config, ways
-from email_me.hosts.base import Emit, Event, Outcome
+from email_me.model.letter import Content, LetterKind
+from email_me.model.session import Mode, Session
+from email_me.model.thread import Thread
 from email_me.scrub import scrub
-from email_me.sessions import approvals, arming, receivers
-from email_me.store import Store, bells, gate
-from email_me.store.rows import Json, Session, State
-from email_me.ways.block import Block
+from email_me.store import Store
 
 KEPT_MESSAGE_CHARACTERS = 2000
-REPEAT_SECONDS = 5
 
 
-def stopped(store: Store, session: Session, event: Event, emit: Emit) -> None:
-    deadline = time.time() + config.load().remote.wait_seconds
-    with bells.Bell(Block.bell(session)) as bell:
-        with store.transaction():
-            before = store.sessions.get(session.id)
-            session = _note_stop(store, before, event)
-            state, why = _after_stop(session, event)
-            terms: Json = {"caveat": "at_round_limit", "replies": False} if why else {}
-            terms["deadline"] = deadline if state == "waiting" else None
-            if _repeated(before, session):
-                # No second mail. This hook takes over the wait, and the first one leaves.
-                thread_id: int | None
-                thread_id, state = store.threads.of(session).id, before.state
-            else:
-                thread_id = finish(store, session, event, outcome="done", **terms)
-            session = arming.enter(store, session, state, why, typed_ahead=False, instruction="")
-            if thread_id:
-                session = store.sessions.update(session, told_at=session.since)
-        if thread_id and state == "waiting":
-            receivers.block(store, session, bell, thread_id, deadline, emit)
-        elif thread_id:
-            emit(Outcome(text=next((health.error for health in store.health.failing()), "")))
+def is_owed(session: Session) -> bool:
+    return session.state.mode in (Mode.ON, Mode.ONCE) or bool(session.turn.reply_thread)
 
 
-def failed(store: Store, session: Session, event: Event) -> None:
-    """Neither host fires Stop for an API error. The owner hears of each incident once."""
-    with store.transaction():
-        session = store.sessions.get(session.id)
-        if session.incident != event.cause:
-            blocked = {"caveat": "cannot_block", "replies": False} if ways.of(session).name == "block" else {}
-            finish(store, session, event, outcome="failed", **blocked)
-        session = arming.enter(
-            store, store.sessions.get(session.id), "idle", "turn_failed", failure=None, halt=False
-        )
-        store.sessions.update(session, incident=event.cause, told_at=session.since)
+def thread_for(store: Store, session: Session) -> Thread:
+    owed = session.turn.reply_thread
+    return store.threads.get(owed) if owed else store.threads.of(session)
 
 
-def finish(store: Store, session: Session, event: Event, **data: object) -> int | None:
-    """The turn is over. Queue its report, if it owes one, and return that report's thread."""
-    approvals.turn_ended(store, session, event)
-    if session.mode == "spent":
-        session = arming.disarm(store, session, "once_spent")
-    if not (session.armed or session.reply_thread):
-        return None
-    thread = store.threads.get(session.reply_thread) if session.reply_thread else store.threads.of(session)
-    if data["outcome"] == "done" and event.text.rstrip().endswith(("?", "？")):
-        data["outcome"] = "needs_you"
-    seconds = time.time() - session.since if session.state == "working" else None
-    store.sessions.update(
-        session, reply_thread=None, failure=None, mode="spent" if session.mode == "once" else session.mode
-    )
-    facts = {"jobs": list(event.jobs), "seconds": seconds, "instruction": session.instruction}
-    store.outbox.add(thread, "report", message=event.text, **facts, **data)
-    return thread.id
+def send(store: Store, session: Session, content: Content) -> bool:
+    """Report the parting that was kept for it. False if there is none, or nobody to tell."""
+    parting = store.sessions.parting(session)
+    store.sessions.set_parting(session, None)
+    if not (parting and is_owed(session)):
+        return False
+    write(store, session, thread_for(store, session), parting.text, parting.seconds, content)
+    now = store.sessions.get(session.id)
+    store.sessions.set_turn(now, now.turn._replace(reply_thread=None, instruction=""))
+    store.sessions.set_told(now, now.told._replace(at=now.since))
+    return True
+
+
+def write(
+    store: Store, session: Session, thread: Thread, message: str, seconds: float | None, more: Content
+) -> None:
+    content: Content = {
+        "message": message,
+        "outcome": "needs_you" if message.rstrip().endswith(("?", "？")) else "done",
+        "jobs": [job.text for job in session.background.jobs],
+        "instruction": session.turn.instruction,
+    }
+    if seconds is not None:
+        content["seconds"] = seconds
+    store.outbox.add(thread, LetterKind.REPORT, content | more)
 
 
 def excerpt(message: str) -> str:
     """What `/status` shows. Scrubbed before it is cut, since the scrubber would not know half a secret."""
     return scrub(message[: 2 * KEPT_MESSAGE_CHARACTERS])[:KEPT_MESSAGE_CHARACTERS]
-
-
-def _note_stop(store: Store, session: Session, event: Event) -> Session:
-    worked = gate.last_tool(session.host_id, subagents=False)[1] >= session.since
-    return store.sessions.update(
-        session,
-        message=excerpt(event.text),
-        jobs=[scrub(job) for job in event.jobs],
-        loops=list(event.loops),
-        rounds=session.rounds if event.continued and not worked else 0,
-        # A tool call takes in what was typed ahead.
-        typed_ahead=session.typed_ahead and session.turn == event.turn and not worked,
-        halt=False,
-        incident="",
-    )
-
-
-def _repeated(before: Session, now: Session) -> bool:
-    """The same Stop again, as when two copies of the hook are installed."""
-    just_reported = before.told_at == before.since > time.time() - REPEAT_SECONDS
-    unchanged = before.state != "working" and not before.why and before.message == now.message
-    return before.armed and just_reported and unchanged
-
-
-def _after_stop(session: Session, event: Event) -> tuple[State, str]:
-    """The state it goes into, and why a reply could not run there."""
-    if session.typed_ahead:
-        return "working", ""  # the host goes on to that prompt, unless a block holds it back
-    # A block would hold back a watch's ticks too, which take the replies instead.
-    if session.mode not in ("on", "once") or ways.of(session).name != "block" or arming.watching(session):
-        return "idle", ""
-    limit = event.host.round_limit()
-    return ("idle", "round_limit") if limit and session.rounds >= limit else ("waiting", "")

@@ -1,11 +1,14 @@
 """What a session is doing, as far as can be observed."""
 
-import time
-
-from email_me import hosts, ways
+from email_me import hosts
+from email_me.model.letter import Summary
+from email_me.model.reasons import Doing
+from email_me.model.session import Activity, Mode, Session, Sight
+from email_me.model.thread import UNRUN
 from email_me.sessions import arming
+from email_me.sessions.lifecycle import Happened
+from email_me.sessions.transitions import apply
 from email_me.store import Store, bells, gate
-from email_me.store.rows import Json, Session
 from email_me.ways.block import Block
 
 # The host marks itself busy only a moment after the prompt hook has run.
@@ -13,41 +16,51 @@ SETTLING_SECONDS = 2
 
 
 def refreshed(store: Store, session: Session) -> Session:
-    """Claude Code fires no hook for Esc, so a turn may be over without our knowing."""
-    settled = time.time() - session.since > SETTLING_SECONDS
-    if session.state == "working" and settled and hosts.of(session).activity(session) == "idle":
+    """No hook fires for a prompt that was blocked, nor in Claude Code for Esc. So a turn may be over."""
+    host, settled = hosts.of(session), store.now() - session.since > SETTLING_SECONDS
+    if session.state.activity is Activity.WORKING and settled and host.turn_is_over(session):
         with store.transaction():
             if store.sessions.get(session.id) == session:
-                return arming.enter(store, session, "idle", "interrupted")
+                return apply(
+                    store, session, Happened.TURN_ENDED if host.reports_interrupts else Happened.INTERRUPTED
+                )
     return session
 
 
 def running(session: Session) -> bool:
     """A turn can begin with no prompt hook: before it was armed, or from the host's own queue."""
-    called_a_tool = gate.last_tool(session.host_id)[1] > session.since
-    busy = session.state == "idle" and hosts.of(session).activity(session) == "busy"
-    return session.state == "working" or (session.state != "ended" and (called_a_tool or busy))
+    called_a_tool = gate.last_tool(session)[1] > session.since and not session.braked
+    busy = session.state.activity is not Activity.WAITING and hosts.of(session).sight(session) is Sight.BUSY
+    return session.in_a_turn or (session.open and (called_a_tool or busy))
 
 
-def describe(store: Store, session: Session) -> Json:
+def describe(store: Store, session: Session) -> Summary:
     session = refreshed(store, session)
-    tool, tool_at = gate.last_tool(session.host_id)
-    state: str = "working" if running(session) else session.state
-    if store.requests.open_in(session) or hosts.of(session).activity(session) == "dialog":
-        state = "asking"
-    elif state == "clearing" or (state == "waiting" and not bells.listening(Block.bell(session))):
-        state = "idle"
+    doing, mode = _doing(store, session), session.state.mode
+    tool, tool_at = gate.last_tool(session)
     return {
         "id": session.host_id,
         "host": hosts.of(session).title,
         "folder": session.folder,
-        "mode": "once" if session.mode == "spent" else session.mode,
-        "watching": arming.watching(session),
-        "way": ways.of(session).name,
-        "state": state,
+        "mode": {Mode.SPENT: Mode.ONCE, Mode.DECLINED: Mode.OFF}.get(mode, mode),
+        "watching": arming.watching(store, session),
+        "way": hosts.way_of(session).name,
+        "state": doing,
         "since": session.since,
-        "tool": tool if state == "working" and tool_at > session.since else "",
+        "tool": tool if doing is Doing.WORKING and tool_at > session.since else "",
         "message": session.message,
-        "jobs": session.jobs,
-        "queued": [each.text for each in store.inbox.of(session, "held", "queued", "handed")],
+        "jobs": [job.text for job in session.background.jobs if session.open],
+        "queued": [each.text for each in store.inbox.of(session, *UNRUN)],
     }
+
+
+def _doing(store: Store, session: Session) -> Doing:
+    if not session.open:
+        return Doing.ENDED
+    if store.requests.open_in(session) or hosts.of(session).sight(session) is Sight.DIALOG:
+        return Doing.ASKING
+    if running(session):
+        return Doing.WORKING
+    if session.state.activity is Activity.WAITING and bells.listening(Block.bell(session)):
+        return Doing.WAITING
+    return Doing.STOPPED if session.braked else Doing.IDLE

@@ -1,50 +1,62 @@
-"""A turn as it begins and runs: whose prompt it is, and whether it is halted."""
+"""A turn as it begins: whose prompt it is, and whether it may."""
 
-import time
-
-from email_me.hosts.base import Event, Outcome
-from email_me.sessions import approvals, arming, deliver, queue
+from email_me import hosts
+from email_me.model.event import Event, Outcome
+from email_me.model.reasons import Settled, Unrun
+from email_me.model.session import Background, Session, Sight
+from email_me.model.thread import Progress
+from email_me.scrub import scrub
+from email_me.sessions import deliver, halts, queue, requests
+from email_me.sessions.lifecycle import Happened
+from email_me.sessions.transitions import apply, refuses
 from email_me.store import Store
-from email_me.store.rows import Session
 
 
 def prompted(store: Store, session: Session, event: Event) -> Outcome:
     with store.transaction():
         session = store.sessions.get(session.id)
         ours = deliver.named_in(store, session, event.text)
-        if ours and ours.state != "handed":
+        if ours and ours.state is not Progress.HANDED:
             # The owner was told that it would not run, and may have sent it again.
-            store.inbox.move(ours, "dropped")
+            store.inbox.move(ours, Progress.DROPPED)
             return Outcome("erase", "email-me withdrew this reply, so it was not run.")
         if ours:
-            deliver.received(store, store.sessions.update(session, halt=False), ours)
-        elif not (event.automatic or event.subagent or event.text in session.loops):
-            ahead = event.turn == session.turn and event.host.activity(session) == "busy"
-            typed(store, store.sessions.update(session, typed_ahead=ahead))
-        elif session.state != "working" and not event.subagent:
-            arming.enter(store, session, "working", halt=False, instruction="")
-        store.sessions.update(session, turn=event.turn)
+            session = deliver.received(store, session, ours, hosts.way_of(session))
+        elif event.automatic or event.subagent or event.text in session.background.loops:
+            happened = Happened.SUBAGENT_ACTED if event.subagent else Happened.HOST_PROMPTED
+            if refuses(session, happened):
+                # The host keeps a job's notice for the next prompt. Ticks would only pile up.
+                return Outcome("halt" if event.automatic or event.subagent else "erase", halts.HELD_BACK)
+            session = apply(store, session, happened)
+        else:
+            ahead = event.turn == session.turn.id and hosts.of(session).sight(session) is Sight.BUSY
+            session = typed(store, session)
+            session = store.sessions.set_turn(session, session.turn._replace(typed_ahead=ahead))
+        store.sessions.set_turn(session, session.turn._replace(id=event.turn))
     return Outcome()
+
+
+def unbidden(session: Session) -> Outcome:
+    """The mod asks before a prompt that the prompt hook could not tell from a typed one."""
+    return Outcome("halt", halts.HELD_BACK) if refuses(session, Happened.HOST_PROMPTED) else Outcome()
 
 
 def typed(store: Store, session: Session) -> Session:
     """The owner is at the keyboard: what they mailed before is stale."""
-    queue.give_back_all(store, session, "stale_typed")
-    return arming.enter(
-        store, session, "working", typed_at=time.time(), halt=False, instruction="", incident=""
-    )
+    for instruction in store.inbox.of(session, Progress.QUEUED):
+        queue.give_back(store, instruction, Unrun.STALE_TYPED)
+    for request in store.requests.open_in(session):
+        if request.subject.subagent:  # its dialog shows only once our hook has let go
+            requests.close(store, request, Settled.LEFT_TO_THE_KEYBOARD)
+    session = apply(store, session, Happened.OWNER_TYPED)
+    store.sessions.set_typed_at(session, store.now())
+    store.sessions.set_told(session, session.told._replace(incident=""))
+    return store.sessions.set_turn(session, session.turn._replace(instruction=""))
 
 
-def tool_called(store: Store, session: Session, event: Event) -> Outcome:
-    if not session.halt:
-        return Outcome()
-    # The flag stays up until the next prompt, for calls that the model made in parallel.
-    if event.host.ends_turn_on_halt and not event.subagent:
-        rest(store, session, "halted")
-    return Outcome("halt", approvals.HALTED)
-
-
-def rest(store: Store, session: Session, why: str) -> Session:
-    """The turn ended with no Stop."""
-    with store.transaction():
-        return arming.enter(store, session, "idle", why, failure=None)
+def note_background(store: Store, session: Session, begun: Background) -> None:
+    if begun.jobs or begun.loops:
+        with store.transaction():
+            jobs, loops = store.sessions.get(session.id).background
+            jobs += tuple(job._replace(text=scrub(job.text)) for job in begun.jobs)
+            store.sessions.set_background(session, Background(jobs, tuple({*loops, *begun.loops})))

@@ -1,4 +1,4 @@
-"""The store: one SQLite file per machine, and the only truth.
+"""The store: one SQLite file per machine, and the only truth. All SQL is in this package.
 
 Every write happens in a transaction. Its commit brings the launcher's gate up to date and rings
 whoever waits on what changed, so no rule can forget either.
@@ -11,11 +11,22 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Self
 
-from email_me import log, paths
+from email_me import log, machine, paths
 from email_me.errors import UserError
-from email_me.store import bells, gate, tables
-from email_me.store.rows import Session
-from email_me.store.schema import MIGRATIONS
+from email_me.model import clock
+from email_me.model.reasons import News
+from email_me.model.session import Activity, Session
+from email_me.model.thread import Progress, ThreadKind
+from email_me.store import bells, formats, gate
+from email_me.store.bridge import Bridge, Healths
+from email_me.store.inbox import Inbox
+from email_me.store.listeners import Listeners
+from email_me.store.mailbox import Cursors, Seen, Twins
+from email_me.store.outbox import Outbox
+from email_me.store.requests import Requests
+from email_me.store.sessions import Sessions
+from email_me.store.table import Database
+from email_me.store.threads import Threads
 
 BUSY_SECONDS = 20
 
@@ -23,8 +34,9 @@ BUSY_SECONDS = 20
 class Store:
     """One connection, for one thread. Use it as a context manager."""
 
-    def __init__(self) -> None:
-        paths.private(paths.machine())
+    def __init__(self, now: clock.Clock = clock.system) -> None:
+        self.now = now
+        machine.claim(paths.private(paths.machine()))
         try:
             self._connect()
         except sqlite3.DatabaseError as error:
@@ -49,39 +61,52 @@ class Store:
         if self._connection.in_transaction:
             yield
             return
-        self._touched.clear()
-        self._rings.clear()
+        touched, rings = self._db.touched, self._db.rings
+        touched.clear()
+        rings.clear()
         self._connection.execute("BEGIN IMMEDIATE")
         try:
             yield
             # Under the write lock, so that two writers cannot leave the gate in the older state.
-            for session_id in self._touched:
-                for session in self.sessions.where("id = ?", session_id):
-                    turns = session.watched_at or self.inbox.of(session, "unsure", "withdrawn")
-                    gate.update(session, wanted=self._wanted(session), turns=bool(turns))
-                    self._rings.update((session.bell, "bridge.upkeep"))
+            for session in filter(None, map(self.sessions.find, touched)):
+                self.sessions.note_revision(session.id)
+                self.update_gate(session.host_id)
+                gate.expect_clear(session.host, self.sessions.awaits_a_clear(session.host))
+                listener = session.route.listener
+                rings.update((bells.of_listener(listener) if listener else session.bell, bells.UPKEEP))
             self._connection.execute("COMMIT")
         except BaseException:
             self._connection.rollback()
             raise
-        for name in self._rings:
+        for name in rings:
             bells.ring(name)
 
     def ring(self, name: str) -> None:
         """Ring this bell when the transaction commits."""
-        self._rings.add(name)
+        self._db.rings.add(name)
 
     def replaced(self) -> bool:
         """Whether the file was set aside or deleted under this connection."""
         return _inode() != self._inode
 
+    def update_gate(self, host_id: str) -> None:
+        sessions = self.sessions.named(host_id)
+        if not sessions:
+            return gate.forget(host_id)
+        turns = any(
+            each.watched_at or self.inbox.any_of(each, Progress.UNSURE, Progress.WITHDRAWN)
+            for each in sessions
+        )
+        gate.update(host_id, sessions, wanted=any(map(self._wanted, sessions)), turns=turns)
+
     def _wanted(self, session: Session) -> bool:
         return bool(
-            session.halt
-            or session.reply_thread
-            or session.failure
+            session.braked
+            or session.turn.reply_thread
+            or session.state.activity in (Activity.STUMBLED, Activity.STOPPING)
             or self.requests.open_in(session)
-            or self.inbox.of(session, "queued", "handed")
+            or self.requests.allowed_in(session)
+            or self.inbox.any_of(session, Progress.QUEUED, Progress.HANDED)
         )
 
     def _connect(self) -> None:
@@ -89,34 +114,27 @@ class Store:
             if not paths.store().exists():
                 paths.write_private(paths.store(), b"")
             self._inode = _inode()
-            self._connection = sqlite3.connect(
-                paths.store(),
-                timeout=BUSY_SECONDS,
-                detect_types=sqlite3.PARSE_DECLTYPES,
-                isolation_level=None,
-            )
-            self._migrate()
+            self._connection = sqlite3.connect(paths.store(), timeout=BUSY_SECONDS, isolation_level=None)
+            upgraded = formats.upgrade(self._connection)
+        self._connection.row_factory = sqlite3.Row
         self._connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
-        self._touched: set[int] = set()
-        self._rings: set[str] = set()
-        shared = (self._connection, self._touched, self._rings)
-        self.sessions = tables.Sessions(*shared)
-        self.threads = tables.Threads(*shared)
-        self.outbox = tables.Outbox(*shared)
-        self.inbox = tables.Inbox(*shared)
-        self.requests = tables.Requests(*shared)
-        self.cursors = tables.Cursors(*shared)
-        self.seen = tables.SeenMail(*shared)
-        self.health = tables.Healths(*shared)
-        self.facts = tables.Facts(*shared)
-
-    def _migrate(self) -> None:
-        (version,) = self._connection.execute("PRAGMA user_version").fetchone()
-        if version > len(MIGRATIONS):
-            raise UserError(f"{paths.store()} was written by a newer email-me. Upgrade this copy.")
-        for number, script in enumerate(MIGRATIONS[version:], version + 1):
-            self._connection.execute("PRAGMA journal_mode = WAL")
-            self._connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT")
+        self._db = database = Database(self._connection, self.now)
+        self.sessions = Sessions(database)
+        self.threads = Threads(database)
+        self.outbox = Outbox(database)
+        self.inbox = Inbox(database)
+        self.requests = Requests(database)
+        self.cursors = Cursors(database)
+        self.seen = Seen(database)
+        self.twins = Twins(database)
+        self.bridge = Bridge(database)
+        self.health = Healths(database)
+        self.listeners = Listeners(database)
+        if upgraded:
+            with self.transaction():
+                for session in self.sessions.active():
+                    self.sessions.touch(session)
+                self.ring(bells.BRIDGE)  # the older one leaves
 
     def _start_afresh(self) -> None:
         """The keys go with the old file, so no earlier mail can run again."""
@@ -132,8 +150,10 @@ class Store:
         if first_to_notice:
             log.write(f"the store was damaged, and was set aside as {aside}")
             with self.transaction():
-                self.outbox.notice(self.threads.open("machine"), "store_damaged", outcome="failed")
-                self._rings.update(("session", "bridge"))
+                self.outbox.notice(
+                    self.threads.open(ThreadKind.MACHINE), News.STORE_DAMAGED, outcome="failed"
+                )
+                self._db.rings.update((bells.WAITERS, bells.BRIDGE))
 
 
 @contextlib.contextmanager

@@ -1,7 +1,8 @@
 """The one way to wait: a named pipe per waiter, which is its doorbell and its sign of life.
 
-A bell's name is dotted, such as `session.3.block`, and ringing `session.3` rings everything under it.
-A ring carries nothing: the waiter looks in the store. The kernel closes the pipe when its process dies.
+A bell's name is a path, such as `session/3/block`. Ringing `session/3/` rings everything under it, and
+`bridge` rings `bridge.post`. A ring carries nothing: the waiter looks in the store.
+The kernel closes the pipe when its process dies.
 """
 
 import contextlib
@@ -13,14 +14,23 @@ from typing import Self
 
 from email_me import keys, paths
 
+# The bridge's three threads.
+BRIDGE, UPKEEP, POST, INTAKE = "bridge", "bridge.upkeep", "bridge.post", "bridge.intake"
+WAITERS = "session/"  # every session's, and every listener's
+HEALTH = "health"  # a login was tried
+SENT = "sent"  # a mail went, or could not
+
+
+def of_listener(thread_id: int) -> str:
+    return f"{WAITERS}listener-{thread_id}"
+
 
 class Bell:
     def __init__(self, name: str) -> None:
-        folder = paths.private(paths.machine() / "bells")
         unique = keys.token(8)
-        self._path = folder / f"{name}.{unique}"
+        self._path = paths.bells() / f"{name}.{unique}"
         # Named only once it is open, or a ringer would take it for a dead one.
-        unopened = folder / f"-{unique}"
+        unopened = paths.private(self._path.parent) / f"-{unique}"
         os.mkfifo(unopened, 0o600)
         self._pipe = os.open(unopened, os.O_RDWR | os.O_NONBLOCK)
         unopened.rename(self._path)
@@ -64,18 +74,27 @@ def listening(name: str) -> bool:
 @contextlib.contextmanager
 def _pipes(name: str) -> Iterator[list[int]]:
     """The live bells under `name`, open for writing. Dead ones are removed."""
-    folder = paths.machine() / "bells"
     pipes = []
-    for entry in os.listdir(folder) if folder.is_dir() else []:
-        if entry.startswith(f"{name}."):
-            try:
-                pipes.append(os.open(folder / entry, os.O_WRONLY | os.O_NONBLOCK))
-            except OSError as error:
-                if error.errno not in (errno.ENXIO, errno.ENOENT):
-                    raise
-                (folder / entry).unlink(missing_ok=True)
+    for file in _files(name) if name else ():
+        try:
+            pipes.append(os.open(file, os.O_WRONLY | os.O_NONBLOCK))
+        except OSError as error:
+            if error.errno not in (errno.ENXIO, errno.ENOENT):
+                raise
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(file)
     try:
         yield pipes
     finally:
         for pipe in pipes:
             os.close(pipe)
+
+
+def _files(name: str) -> Iterator[str]:
+    folder, _, own = name.rpartition("/")
+    for parent, _, files in os.walk(f"{paths.bells()}/{folder}"):
+        for file in files:
+            if file.startswith(f"{own}.") if own else not file.startswith("-"):
+                yield f"{parent}/{file}"
+        if own:
+            return

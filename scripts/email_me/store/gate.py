@@ -1,11 +1,11 @@
 """The files by which the launcher decides, without Python, whether a hook event matters.
 
-armed/<id>             the session is armed, and the file holds its mode
-armed/all@<machine>    so is every interactive session, unless gate/<id>.exempt exists
-gate/<id>.wanted       something is pending, so even its tool calls matter, armed or not
-gate/<id>.turns        its prompts and stops matter: it watches, or may submit a withdrawn reply
-gate/<id>.tool         its last tool call, which the launcher writes; .subtool for a sub-agent's
-gate/<pid>.clearing    that process is between the two events of a /clear
+armed/<id>                    the conversation is armed in some process, and the file holds its mode
+armed/all@<machine>           so is every interactive one, unless gate/<id>.exempt exists
+gate/<id>.wanted              even its tool calls matter: something is pending, or it says "braked"
+gate/<id>.turns               its prompts and stops matter: it watches, or may submit a withdrawn reply
+gate/<id>.tool<pid>           its last tool call, which the launcher writes; .subtool for a sub-agent's
+gate/<host>@<machine>.clear   a conversation that begins with a /clear may be an armed one going on
 """
 
 import re
@@ -13,8 +13,9 @@ from pathlib import Path
 
 from email_me import paths
 from email_me.errors import UserError
-from email_me.store.rows import Session
+from email_me.model.session import Mode, Session
 
+_BRAKED = "braked"
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 
 
@@ -25,43 +26,57 @@ def checked(host_id: str) -> str:
     return host_id
 
 
-def update(session: Session, *, wanted: bool, turns: bool) -> None:
-    _set(paths.armed() / session.host_id, session.mode if session.armed else None)
-    flags = {"wanted": wanted, "exempt": session.exempt, "turns": turns}
-    for name, raised in flags.items():
-        _set(_file(session.host_id, name), "" if raised else None)
-    _set(_file(session.route.get("pid") or "", "clearing"), "" if session.state == "clearing" else None)
+def update(host_id: str, sessions: list[Session], *, wanted: bool, turns: bool) -> None:
+    """`sessions` are all the processes of that conversation."""
+    _set(paths.armed() / host_id, next((each.state.mode for each in sessions if each.armed), None))
+    declined = any(each.state.mode is Mode.DECLINED for each in sessions)
+    _set(_file(host_id, "wanted"), _BRAKED * any(each.braked for each in sessions) if wanted else None)
+    for name, raised in {"exempt": declined and all_mode(), "turns": turns}.items():
+        _set(_file(host_id, name), "" if raised else None)
+
+
+def is_braked(host_id: str) -> bool:
+    file = _file(host_id, "wanted")
+    return file.exists() and file.read_text() == _BRAKED
+
+
+def expect_clear(host: str, expected: bool) -> None:
+    _set(_file(f"{host}@{paths.machine().name}", "clear"), "" if expected else None)
 
 
 def forget(host_id: str) -> None:
-    _set(paths.armed() / host_id, None)
-    for name in ("wanted", "exempt", "turns", "tool", "subtool"):
-        _set(_file(host_id, name), None)
+    for file in (paths.armed() / host_id, *paths.gate().glob(f"{host_id}.*")):
+        file.unlink(missing_ok=True)
 
 
-def mode(host_id: str) -> str | None:
+def mode(host_id: str) -> Mode | None:
     """What the arm file says, for a session that the store does not know."""
     try:
-        return "once" if (paths.armed() / host_id).read_text() in ("once", "spent") else "on"
+        return Mode.ONCE if (paths.armed() / host_id).read_text() in (Mode.ONCE, Mode.SPENT) else Mode.ON
     except FileNotFoundError:
         return None
 
 
-def all_mode() -> str | None:
+def all_mode() -> Mode | None:
     return mode(_all_name())
 
 
-def set_all(new_mode: str | None) -> None:
+def set_all(new_mode: Mode | None) -> None:
     _set(paths.armed() / _all_name(), new_mode)
 
 
-def note_tool(host_id: str, tool: str, *, subagent: bool = False) -> None:
-    paths.write_private(_file(host_id, "subtool" if subagent else "tool"), tool.encode(errors="replace"))
+def note_tool(session: Session, tool: str, *, subagent: bool = False) -> None:
+    name = f"{'sub' * subagent}tool{session.pid or ''}"
+    paths.write_private(_file(session.host_id, name), tool.encode(errors="replace"))
 
 
-def last_tool(host_id: str, *, subagents: bool = True) -> tuple[str, float]:
-    """Its name and when it was called."""
-    files = [_file(host_id, name) for name in ("tool", *["subtool"] * subagents)]
+def last_tool(session: Session, *, subagents: bool = True) -> tuple[str, float]:
+    """Its name and when it was called. Not every host tells the launcher its pid."""
+    files = [
+        _file(session.host_id, f"{name}{pid}")
+        for name in ("tool", *["subtool"] * subagents)
+        for pid in {"", session.pid or ""}
+    ]
     calls = [(file.read_text(errors="replace"), file.stat().st_mtime) for file in files if file.exists()]
     return max(calls, key=lambda call: call[1], default=("", 0))
 
@@ -70,7 +85,7 @@ def _all_name() -> str:
     return f"all@{paths.machine().name}"
 
 
-def _file(owner: object, name: str) -> Path:
+def _file(owner: str, name: str) -> Path:
     return paths.gate() / f"{owner}.{name}"
 
 

@@ -1,66 +1,89 @@
-"""A table whose rows are named tuples. Values always travel as parameters, never in the SQL."""
+"""What the tables share. Rows are read by column name, so a new column breaks no running process."""
 
 import json
 import sqlite3
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from collections.abc import Iterable
+from typing import Any, ClassVar, Generic, TypeVar
 
-sqlite3.register_converter("JSON", json.loads)
-sqlite3.register_converter("BOOL", lambda stored: stored != b"0")
+from email_me.model.clock import Clock
 
-
-class _Identified(Protocol):
-    @property
-    def id(self) -> int: ...
+Record = TypeVar("Record")
 
 
-Row = TypeVar("Row", bound=_Identified)
+class Database:
+    """The connection, and who must hear of the running transaction once it commits."""
+
+    def __init__(self, connection: sqlite3.Connection, now: Clock) -> None:
+        self.connection, self.now = connection, now
+        self.touched: set[int] = set()  # sessions
+        self.rings: set[str] = set()
+
+    def run(self, query: str, *values: object) -> sqlite3.Cursor:
+        """Values always travel as parameters, never in the SQL."""
+        return self.connection.execute(query, [_stored(value) for value in values])
+
+    def value(self, query: str, *values: object) -> Any:
+        row = self.run(query, *values).fetchone()
+        return row[0] if row else None
 
 
-class Table(Generic[Row]):
+class Table(Generic[Record]):
     name: ClassVar[str]
-    row: type[Row]
 
-    def __init__(self, connection: sqlite3.Connection, touched: set[int], rings: set[str]) -> None:
-        self._connection = connection
-        self._touched = touched
-        self._rings = rings
+    def __init__(self, database: Database) -> None:
+        self._db = database
 
-    def where(self, condition: str, *values: object) -> list[Row]:
-        rows = self._connection.execute(f"SELECT * FROM {self.name} WHERE {condition}", _stored(values))
-        return [self.row(*row) for row in rows]
+    def _record(self, row: sqlite3.Row) -> Record:
+        raise NotImplementedError
 
-    def first(self, condition: str, *values: object) -> Row | None:
-        return next(iter(self.where(f"{condition} LIMIT 1", *values)), None)
+    def _all(self, condition: str, *values: object) -> list[Record]:
+        rows = self._db.run(f"SELECT * FROM {self.name} WHERE {condition}", *values)
+        return [self._record(row) for row in rows]
 
-    def get(self, row_id: int) -> Row:
-        return self.where("id = ?", row_id)[0]
+    def _first(self, condition: str, *values: object) -> Record | None:
+        return next(iter(self._all(f"{condition} LIMIT 1", *values)), None)
 
-    def count(self, condition: str, *values: object) -> int:
-        query = f"SELECT count(*) FROM {self.name} WHERE {condition}"
-        return int(self._connection.execute(query, _stored(values)).fetchone()[0])
+    def _any(self, condition: str, *values: object) -> bool:
+        return bool(self._db.value(f"SELECT 1 FROM {self.name} WHERE {condition} LIMIT 1", *values))
 
-    def insert(self, **fields: object) -> Row:
-        query = f"INSERT INTO {self.name} ({', '.join(fields)}) VALUES ({', '.join('?' * len(fields))})"
-        return self._written(self._connection.execute(query, _stored(fields.values())).lastrowid or 0)
+    def _delete(self, condition: str, *values: object) -> None:
+        self._db.run(f"DELETE FROM {self.name} WHERE {condition}", *values)
 
-    def update(self, row: Row, **fields: object) -> Row:
-        query = f"UPDATE {self.name} SET {', '.join(f'{name} = ?' for name in fields)} WHERE id = ?"
-        self._connection.execute(query, _stored([*fields.values(), row.id]))
-        return self._written(row.id)
-
-    def delete(self, condition: str, *values: object) -> None:
-        self._connection.execute(f"DELETE FROM {self.name} WHERE {condition}", _stored(values))
-
-    def changed(self, row: Row) -> None:
-        """Note who must hear of this row once the transaction commits."""
-
-    def _written(self, row_id: int) -> Row:
-        row = self.get(row_id)
-        self.changed(row)
-        return row
+    def _put(self, verb: str, /, **columns: object) -> int:
+        query = f"{verb} INTO {self.name} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        return self._db.run(query, *columns.values()).lastrowid or 0
 
 
-def _stored(values: Any) -> list[object]:
-    texts = (json.dumps(v, ensure_ascii=False) if isinstance(v, dict | list) else v for v in values)
+class NumberedTable(Table[Record]):
+    def get(self, row_id: int) -> Record:
+        return self._all("id = ?", row_id)[0]
+
+    def _insert(self, **columns: object) -> Record:
+        return self._written(self._put("INSERT", **columns))
+
+    def _update(self, row_id: int, **columns: object) -> Record:
+        query = f"UPDATE {self.name} SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?"
+        self._db.run(query, *columns.values(), row_id)
+        return self._written(row_id)
+
+    def _written(self, row_id: int) -> Record:
+        record = self.get(row_id)
+        if session_id := self._session_of(record):
+            self._db.touched.add(session_id)
+        return record
+
+    def _session_of(self, record: Record) -> int | None:
+        """The session whose waiters must hear of a change to this record."""
+        return None
+
+
+def among(members: Iterable[str]) -> str:
+    """Our own enum values, as an SQL list. As parameters, they could not use a partial index."""
+    return f"({', '.join(repr(str(member)) for member in members)})"
+
+
+def _stored(value: object) -> object:
+    if isinstance(value, dict | list):
+        value = json.dumps(value, ensure_ascii=False)
     # A host's JSON can hold half a surrogate pair, which SQLite refuses.
-    return [text.encode(errors="replace").decode() if isinstance(text, str) else text for text in texts]
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value

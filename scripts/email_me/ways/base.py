@@ -1,16 +1,10 @@
 """What every way of handing the owner's words to an agent has in common."""
 
-from typing import NamedTuple
+from email_me.model.reasons import Delay, Unrun
+from email_me.model.session import Route, Session
 
-from email_me.store.rows import Session
-
-
-class Obstacle(NamedTuple):
-    reason: str  # the notice that tells the owner
-    lasting: bool = False  # waiting will not help, so the instruction goes back
-
-
-BUSY = Obstacle("still_busy")
+# With a `Delay` the instruction stays queued. With an `Unrun`, waiting will not help, and it goes back.
+Obstacle = Delay | Unrun
 
 
 class Refused(Exception):
@@ -18,11 +12,25 @@ class Refused(Exception):
 
 
 class Way:
+    """Rules ask a way what it can do. Its name is only for the store and for `status`."""
+
     name: str
     # The bridge hands text over itself. Otherwise a process that the host started waits for it.
     pushed = False
     # Handing over is its own receipt. Otherwise the prompt hook must show the text.
     certain = False
+    # The Stop hook waits for the reply.
+    holds_stop = False
+    # Text may be handed over mid-turn, and the host then holds it until a tool or dialog ends.
+    enters_turns = False
+    # It says so when one of the user's hooks blocks the text.
+    reports_blocks = False
+    # Each turn is a process of ours, so a stop can end all of it.
+    owns_turns = False
+
+    def fault(self, route: Route) -> str:
+        """Why a session cannot be armed with this way, if it cannot."""
+        return ""
 
     def available(self, session: Session) -> bool:
         """Whether this session has the way at all. Where it has not, Stop blocks."""
@@ -40,4 +48,24 @@ class Way:
         return f"[my reply by email-me, ref {ref}]"
 
     def hand(self, session: Session, text: str, ref: str) -> None:
+        raise NotImplementedError
+
+
+class Followed(Way):
+    """A process of ours runs beside the host, and can act in it."""
+
+    @staticmethod
+    def bell(session: Session) -> str:
+        return f"{session.bell}follower"
+
+    def greet(self, session: Session) -> None:
+        """Tell the host that the follower is waiting."""
+        raise NotImplementedError
+
+    def halt(self, session: Session, notice: str, *, turn: bool) -> None:
+        """End the sub-agents, and with `turn`, the turn and its command."""
+        raise NotImplementedError
+
+    def show(self, session: Session, line: str) -> None:
+        """To whoever is at the terminal, and not to the model."""
         raise NotImplementedError

@@ -2,34 +2,43 @@
 
 from collections.abc import Callable
 
-from email_me import hosts
+from email_me.model.reasons import Delay, Unrun
+from email_me.model.session import Activity, Holder, Session
 from email_me.store import bells
-from email_me.store.rows import Session
-from email_me.ways.base import BUSY, Obstacle, Way
+from email_me.ways.base import Obstacle, Way
+
+MAX_BYTES = 9_000  # of a block's reason or of added context; the hosts cut what is longer
+_WITH_NO_WAITER = {
+    Activity.WAITING: Unrun.INTERRUPTED,  # Esc kills the hook
+    Activity.INTERRUPTED: Unrun.INTERRUPTED,
+    Activity.HALTED: Unrun.HALTED,
+    Activity.FAILED: Unrun.TURN_FAILED,
+    Activity.TIMED_OUT: Unrun.TIMED_OUT,
+    Activity.OUT_OF_ROUNDS: Unrun.ROUND_LIMIT,
+}
 
 
 class Block(Way):
     name = "block"
     certain = True
+    holds_stop = True
 
     def __init__(self, emit: Callable[[str], None] | None = None) -> None:
         self._emit = emit
 
     @staticmethod
     def bell(session: Session) -> str:
-        return f"{session.bell}.block"
+        return f"{session.bell}block"
 
     def obstacle(self, session: Session) -> Obstacle | None:
         if bells.listening(self.bell(session)):
             return None
-        if session.state in ("working", "clearing"):
-            return BUSY
-        # Esc kills the hook, so a wait that has no waiter was interrupted.
-        reason = "interrupted" if session.state == "waiting" else session.why
-        return Obstacle(reason or "not_waiting", lasting=True)
+        if session.in_a_turn or session.state.holder is Holder.CLEARING:
+            return Delay.BUSY
+        return _WITH_NO_WAITER.get(session.state.activity, Unrun.NOT_WAITING)
 
     def carries(self, session: Session, text: str) -> bool:
-        return len(text.encode()) <= hosts.of(session).block_bytes
+        return len(text.encode()) <= MAX_BYTES
 
     def introduction(self, ref: str) -> str:
         return (

@@ -6,9 +6,10 @@ Every process of a turn bears its tag in the environment, so that it can be ende
 import contextlib
 from collections.abc import Callable
 
+from email_me.model.reasons import Delay, Unrun
+from email_me.model.session import Session
 from email_me.store import bells
-from email_me.store.rows import Session
-from email_me.ways.base import BUSY, Obstacle, Way
+from email_me.ways.base import Obstacle, Way
 
 TAG_VARIABLE = "EMAIL_ME_TURN"
 GRACE_SECONDS = 2
@@ -16,14 +17,10 @@ GRACE_SECONDS = 2
 
 class Headless(Way):
     name = "headless"
+    owns_turns = True
 
     def __init__(self, start: Callable[[Session, str], None] | None = None) -> None:
         self._start = start
-
-    @staticmethod
-    def listener_bell(launcher_id: int) -> str:
-        # Under `session`, whose every bell a new bridge rings.
-        return f"session.listener.{launcher_id}"
 
     @staticmethod
     def attached_bell(host_id: str) -> str:
@@ -31,10 +28,10 @@ class Headless(Way):
 
     def obstacle(self, session: Session) -> Obstacle | None:
         if not session.armed:
-            return Obstacle("not_armed", lasting=True)
+            return Unrun.NOT_ARMED
         if bells.listening(self.attached_bell(session.host_id)):
-            return Obstacle("attached")
-        return BUSY if session.state == "working" else None
+            return Delay.ATTACHED
+        return Delay.BUSY if session.in_a_turn else None
 
     def hand(self, session: Session, text: str, ref: str) -> None:
         assert self._start, "only the listener can hand text over this way"

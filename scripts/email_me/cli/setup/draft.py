@@ -7,7 +7,6 @@ import tomlkit
 
 from email_me import config, files, paths
 from email_me.config import Config
-from email_me.sessions import waiting
 from email_me.store import bells
 
 
@@ -37,4 +36,4 @@ class Draft:
             self.account["username"] = account.username
         paths.private(paths.home())
         files.replace_text(paths.config(), tomlkit.dumps(self._document))
-        bells.ring(waiting.BRIDGE)  # a running one then takes up the new settings
+        bells.ring(bells.UPKEEP)  # a running one then takes up the new settings

@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from email_me import files, program
+from email_me import files, hosts, program
 from email_me.cli import terminal
 from email_me.cli.terminal import Dialog
 from email_me.errors import UserError, explain
@@ -48,7 +48,7 @@ def offer_path(dialog: Dialog, given: bool | None) -> None:
 def offer_allow_rules(dialog: Dialog, given: bool | None) -> None:
     if not dialog.attended and not given:
         return
-    for host in install.present():
+    for host in (each.install() for each in hosts.present()):
         question = (
             f"Let {host.title} run `email-me notify`, and nothing else, unasked and outside its sandbox?"
         )
@@ -63,7 +63,7 @@ def _shortcut() -> str:
     """A checkout or a package stays where it is. A host's copy does not."""
     launcher = program.LAUNCHER if program.LAUNCHER.is_file() else Path(sys.executable).with_name("email-me")
     own_cache = [folder for folder in launcher.parents if folder.parts[-2:] == ("plugins", "cache")]
-    caches = dict.fromkeys([*own_cache, *(host.cache for host in install.ALL)])
+    caches = dict.fromkeys([*own_cache, *(host.install().cache for host in hosts.AGENTS.values())])
     return _SHORTCUT.format(
         ours=_OURS,
         fixed=shlex.quote("" if own_cache else str(launcher)),

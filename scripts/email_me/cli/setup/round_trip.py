@@ -4,6 +4,7 @@ The reply passes the same rules as any later one. Only the person at the termina
 """
 
 import contextlib
+import functools
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,11 +15,16 @@ from email_me.cli.setup.draft import Draft
 from email_me.cli.terminal import Dialog
 from email_me.config import Account, Config
 from email_me.errors import Unreachable, UserError
-from email_me.mail import admit, read, verdict
-from email_me.mail.admit import Refusal
+from email_me.mail import admission, admit, read, verdict
 from email_me.mail.headers import KEY_CARRIERS, Headers
 from email_me.mail.smtp import Sender
-from email_me.mail.watch import Arrival, Place, Watch
+from email_me.mail.watch import Arrival, Watch
+from email_me.model import clock
+from email_me.model.bridge import Place
+from email_me.model.letter import LetterKind
+from email_me.model.reasons import News
+from email_me.model.refusals import Refusal
+from email_me.model.thread import Reply
 
 ASKED_FOR = "ok"
 RETRY_SECONDS = 3
@@ -36,15 +42,13 @@ _UNPROVED = {
 
 
 class _Sent(NamedTuple):
-    key: str
-    mark: str
-    quotable: str
+    mail: admission.OneMail
     at: float
 
 
 class _Answer(NamedTuple):
     account: Account  # as it must be for this reply to get in
-    raw: bytes
+    reply: Reply
     folder: str
 
 
@@ -63,25 +67,25 @@ def prove(dialog: Dialog, draft: Draft, seconds: float, *, fixed: bool) -> bool:
                 if isinstance(outcome, str):
                     terminal.note(outcome)
                 elif _is_the_owner(dialog, outcome.account, account):
-                    _learn(dialog, draft, outcome, sent, fixed)
+                    _learn(dialog, draft, outcome, fixed)
                     return True
     return False
 
 
 def _send(settings: Config) -> _Sent:
     account, remote = settings.account, settings.remote
-    key, mark, now = keys.new_key(), keys.new_mark(), time.time()
+    key, mark, now = keys.new_key(), keys.new_mark(), clock.system()
     topic = letters.say("setup_topic", remote.language)
     subject = letters.subject(key=key, language=remote.language, machine=remote.machine, topic=topic)
     envelope = letters.Envelope(
         account.address, account.owner, remote.language, remote.machine, subject, key, mark
     )
     composed = letters.compose(
-        "notice", {"reason": "setup_reply", "word": ASKED_FOR, "replies": False}, envelope
+        LetterKind.NOTICE, {"reason": News.SETUP.code, "word": ASKED_FOR, "replies": False}, envelope
     )
     with contextlib.closing(Sender(account)) as sender:
         sender.send(composed.raw)
-    return _Sent(key, mark, read.quotable(composed.message), now)
+    return _Sent(admission.OneMail(key, mark, read.quotable(composed.message)), now)
 
 
 def _next(
@@ -93,7 +97,7 @@ def _next(
         try:
             arrivals = watch.look(moved)
             found = [
-                outcome for each in arrivals if (outcome := _judge(watch, each, account, sent.key, fixed))
+                outcome for each in arrivals if (outcome := _judge(watch, each, account, sent.mail, fixed))
             ]
             places |= moved
             if found:
@@ -105,18 +109,19 @@ def _next(
     return []
 
 
-def _judge(watch: Watch, arrival: Arrival, account: Account, key: str, fixed: bool) -> _Answer | str | None:
+def _judge(
+    watch: Watch, arrival: Arrival, account: Account, ours: admission.OneMail, fixed: bool
+) -> _Answer | str | None:
     mail = Headers(arrival.mail.header)
-    if mail.is_ours or key not in mail.keys_in(*KEY_CARRIERS):
+    if mail.is_ours or ours.key not in mail.keys_in(*KEY_CARRIERS):
         return None
-    refusal: Refusal | None = Refusal.TOO_LARGE
-    if arrival.mail.size <= admit.MAX_MAIL_BYTES:
-        for candidate in _candidates(mail, account, fixed):
-            if not (refusal := admit.refusal(mail, candidate, key=key, sent=arrival.sent)):
-                raw = watch.mailbox.body(arrival.mail.uid)
-                if not (refusal := admit.body_refusal(raw, mail, candidate, key=key)):
-                    return _Answer(candidate, raw, arrival.folder)
-    assert refusal
+    body = functools.cache(lambda: watch.mailbox.body(arrival.mail.uid))
+    # With no signature set, so that the reply shows it.
+    for candidate in _candidates(mail, account._replace(signature=""), fixed):
+        refusal = admission.judge(ours, candidate, arrival, mail, body, clock.system()).outcome
+        if isinstance(refusal, Reply):
+            return _Answer(candidate, refusal, arrival.folder)
+    assert not isinstance(refusal, Reply)
     if refusal == Refusal.NOT_IN_SENT:
         return "A reply is in the Inbox. Your mail app must also save it in the server's Sent folder."
     if refusal == Refusal.SENT_TO_OTHERS:
@@ -153,15 +158,14 @@ def _is_the_owner(dialog: Dialog, replied: Account, typed: Account) -> bool:
     return False
 
 
-def _learn(dialog: Dialog, draft: Draft, answer: _Answer, sent: _Sent, fixed: bool) -> None:
+def _learn(dialog: Dialog, draft: Draft, answer: _Answer, fixed: bool) -> None:
     account, proof = answer.account, answer.account.proof
     terminal.good(f"Your reply arrived from {account.owner}, in {answer.folder}")
     if proof == "confirm" and not fixed and dialog.attended:
         proof = dialog.choose("Nothing proves who sent it. What should happen to an instruction?", _UNPROVED)
     terminal.good(_PROOFS[proof])
     draft.account.update(owner=account.owner, proof=proof)
-    quoted = {sent.mark: sent.quotable}.get
-    text = read.read(answer.raw, sent=quoted, address=account.address, owner=account.owner).text
+    text = f"{answer.reply.own}\n{answer.reply.unplaced}"
     if signature := read.guess_signature(text, ASKED_FOR):
         terminal.say("Under your word stood:")
         terminal.quote(signature)

@@ -14,7 +14,6 @@ import tomlkit
 
 from email_me import paths
 from email_me.errors import UserError
-from email_me.hosts.codex import Codex
 from email_me.hosts.sandbox import (
     TRANSPORT,
     Command,
@@ -24,10 +23,10 @@ from email_me.hosts.sandbox import (
     Sandbox,
     hooks_of,
     matching,
-    read_settings,
     shell_hook,
 )
-from email_me.store.rows import Json
+from email_me.hosts.settings import read_settings
+from email_me.model.letter import Json
 
 _PROVIDER_VARIABLES = rf"{TRANSPORT}|OPENAI_\w+|AZURE_OPENAI_\w+|CODEX_(API_KEY|ACCESS_TOKEN|CA_CERTIFICATE)"
 _PROVIDER_SETTINGS = (
@@ -46,7 +45,6 @@ _TOOL_ITEMS = ("command_execution", "file_change", "mcp_tool_call", "collab_tool
 
 
 class CodexSandbox(Sandbox):
-    host = Codex()
     efforts = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
     model_names = r"gpt-[\w.-]+|o\d(-[\w.-]+)?|codex-[\w.-]+"
     files_at_home = (".codex",)

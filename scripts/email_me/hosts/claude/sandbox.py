@@ -10,7 +10,6 @@ import sys
 from pathlib import Path
 
 from email_me import paths
-from email_me.hosts.claude import Claude
 from email_me.hosts.sandbox import (
     TRANSPORT,
     Command,
@@ -20,9 +19,9 @@ from email_me.hosts.sandbox import (
     Sandbox,
     hooks_of,
     matching,
-    read_settings,
 )
-from email_me.store.rows import Json
+from email_me.hosts.settings import read_settings
+from email_me.model.letter import Json
 
 _TOOLS = "Bash,Read,Edit,Write,NotebookEdit,Glob,Grep,Agent,TaskStop"
 _PROVIDER_VARIABLES = (
@@ -39,7 +38,6 @@ _PROVIDER_SETTINGS = (
 
 
 class ClaudeSandbox(Sandbox):
-    host = Claude()
     efforts = ("low", "medium", "high", "xhigh", "max")
     model_names = r"(opus|opusplan|sonnet|haiku|fable|claude-[\w.-]+)(\[1m\])?"
     files_at_home = (".claude", ".claude.json")

@@ -10,19 +10,11 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from email_me import __version__
 from email_me.errors import UserError
+from email_me.hosts.codex.daemon import INITIALIZE, INITIALIZED
 
 ANSWER_SECONDS = 15
-_CLIENT = {
-    "clientInfo": {"name": "email-me", "version": __version__},
-    "capabilities": {"experimentalApi": True},
-}
-_CALLS = (
-    {"id": 1, "method": "initialize", "params": _CLIENT},
-    {"method": "initialized"},
-    {"id": 2, "method": "hooks/list", "params": {}},
-)
+_CALLS = ({"id": 1, **INITIALIZE}, INITIALIZED, {"id": 2, "method": "hooks/list", "params": {}})
 
 
 def listed() -> list[dict[str, Any]]:

@@ -1,0 +1,48 @@
+"""The bridge's upkeep. It looks only at sessions that changed or are due, so its cost per reply is flat."""
+
+import time
+
+from email_me.config import Remote
+from email_me.sessions import listeners, upkeep
+from email_me.store import Store
+
+LOOK_SECONDS = 20
+PRUNE_SECONDS = 6 * 3600
+SOONEST_SECONDS = 0.03
+LATEST_SECONDS = 3
+
+
+class Tending:
+    def __init__(self, store: Store, remote: Remote) -> None:
+        self._store, self._remote = store, remote
+        self._revision = 0
+        self._due: dict[int, float] = {}  # by session, when to look again
+        self._look_at = self._prune_at = 0.0
+
+    def round(self) -> float:
+        """Returns the seconds until the next."""
+        store, now = self._store, time.monotonic()
+        listeners.tend(store)
+        if now >= self._look_at:
+            self._look_at = now + LOOK_SECONDS
+            upkeep.look_around(store, self._remote)
+        changed, self._revision = store.sessions.changed_since(self._revision)
+        self._due |= dict.fromkeys(changed, now)
+        for session_id in [each for each, due in self._due.items() if due <= now]:
+            self._tend(session_id)
+        if now >= self._prune_at:
+            self._prune_at = now + PRUNE_SECONDS
+            upkeep.prune(store)
+        return min([self._look_at, *self._due.values()]) - time.monotonic()
+
+    def _tend(self, session_id: int) -> None:
+        # If this fails, the others still get their turn first.
+        self._due[session_id] = time.monotonic() + LATEST_SECONDS
+        session = self._store.sessions.find(session_id)
+        changed_at = session and upkeep.tend(self._store, session, self._remote)
+        if changed_at is None:
+            del self._due[session_id]
+        else:
+            # A host's state changes with no ring: look often at first, then less and less.
+            pause = min(max((self._store.now() - changed_at) / 4, SOONEST_SECONDS), LATEST_SECONDS)
+            self._due[session_id] = time.monotonic() + pause

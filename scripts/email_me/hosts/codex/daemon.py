@@ -1,0 +1,97 @@
+"""A client of Codex's shared daemon. Its protocol is experimental, so every failure is one `Refused`."""
+
+import contextlib
+import itertools
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from websockets.exceptions import WebSocketException
+from websockets.sync.client import ClientConnection, unix_connect
+
+from email_me import __version__
+from email_me.model.letter import Json
+from email_me.model.session import Job
+from email_me.ways.base import Refused
+
+ANSWER_SECONDS = 10
+INITIALIZE = {
+    "method": "initialize",
+    "params": {
+        "clientInfo": {"name": "email-me", "version": __version__},
+        "capabilities": {"experimentalApi": True},
+    },
+}
+INITIALIZED = {"method": "initialized"}
+
+
+class Declined(Refused):
+    """The daemon answered a call with an error."""
+
+
+@contextlib.contextmanager
+def connect(home: str) -> Iterator["Daemon"]:
+    # The link's target is short enough for a socket's address, where the link may not be.
+    socket = Path(home, "app-server-control", "app-server-control.sock").resolve()
+    try:
+        with unix_connect(
+            str(socket), compression=None, max_size=None, open_timeout=ANSWER_SECONDS, close_timeout=1
+        ) as connection:
+            daemon = Daemon(connection)
+            daemon.send(INITIALIZE)
+            connection.send(json.dumps(INITIALIZED))
+            yield daemon
+    except (OSError, WebSocketException, ValueError, LookupError) as error:
+        raise Refused(f"Codex's daemon did not answer as expected ({type(error).__name__}).") from error
+
+
+class Daemon:
+    def __init__(self, connection: ClientConnection) -> None:
+        self._connection, self._ids = connection, itertools.count(1)
+
+    def call(self, method: str, **params: object) -> Any:
+        return self.send({"method": method, "params": params})
+
+    def send(self, call: Json) -> Any:
+        call_id = next(self._ids)
+        self._connection.send(json.dumps({"id": call_id, **call}))
+        while True:
+            message = json.loads(self._connection.recv(ANSWER_SECONDS))
+            # The daemon's own requests have ids too, which can equal ours.
+            if message.get("id") == call_id and "method" not in message:
+                if "error" in message:
+                    raise Declined(str(message["error"].get("message", "")))
+                return message["result"]
+
+    def start_turn(self, thread: str, text: str) -> None:
+        self.call("turn/start", threadId=thread, input=[{"type": "text", "text": text}])
+
+    def halt(self, thread: str) -> tuple[Job, ...]:
+        """End the turn, its running command and its sub-agents. Returns the commands that go on."""
+        with contextlib.suppress(Declined):  # goals can be turned off
+            if (self.call("thread/goal/get", threadId=thread)["goal"] or {}).get("status") == "active":
+                self.call("thread/goal/set", threadId=thread, status="paused")
+        jobs = self._interrupt(thread)
+        for subagent in self.call("thread/list", ancestorThreadId=thread, limit=100)["data"]:
+            if subagent["status"]["type"] == "active":
+                jobs += self._interrupt(subagent["id"])
+        return jobs
+
+    def _interrupt(self, thread: str) -> tuple[Job, ...]:
+        turns = self.call("thread/turns/list", threadId=thread, limit=1, itemsView="full")["data"]
+        awaited = ""
+        if turns and turns[0]["status"] == "inProgress":
+            # An earlier command that still runs was left in the background on purpose.
+            awaited = turns[0]["items"][-1]["id"] if turns[0]["items"] else ""
+            with contextlib.suppress(Declined):  # it has just ended
+                self.call("turn/interrupt", threadId=thread, turnId=turns[0]["id"])
+        jobs = []
+        for terminal in self.call("thread/backgroundTerminals/list", threadId=thread)["data"]:
+            if terminal["itemId"] == awaited:
+                self.call(
+                    "thread/backgroundTerminals/terminate", threadId=thread, processId=terminal["processId"]
+                )
+            else:
+                jobs.append(Job(terminal["processId"], terminal["command"]))
+        return tuple(jobs)

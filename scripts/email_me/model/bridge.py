@@ -1,0 +1,53 @@
+"""What the bridge and the listeners keep about themselves."""
+
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+
+class Service(StrEnum):
+    IMAP = auto()
+    SMTP = auto()
+    BRIDGE = auto()
+
+
+class Health(NamedTuple):
+    service: Service
+    error: str  # empty when it works
+    lasting: bool  # trying again will not help
+    since: float
+    checked_at: float
+
+
+class Program(NamedTuple):
+    """A copy of email-me that can run the bridge."""
+
+    version: str
+    argv: list[str]
+
+
+class Run(NamedTuple):
+    """One process of the bridge."""
+
+    pid: int
+    since: float
+    settings_stamp: int | None
+    account: list[object]
+    dismissed: bool = False
+
+
+class Place(NamedTuple):
+    """How far a folder has been read."""
+
+    validity: int
+    uid: int
+    read_at: float
+
+
+class Listening(NamedTuple):
+    """One run of `email-me listen`."""
+
+    thread_id: int
+    key: str
+    host: str
+    repository: str
+    tag: str  # borne by every process of its turns

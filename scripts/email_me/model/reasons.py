@@ -1,0 +1,139 @@
+"""What the rules tell the owner."""
+
+from enum import auto
+
+from email_me.model.reason import Reason
+
+
+class Unrun(Reason):
+    """Why an instruction came back."""
+
+    TIMED_OUT = auto()
+    NOT_WAITING = auto()
+    INTERRUPTED = auto()
+    HALTED = auto()
+    TURN_FAILED = auto()
+    ROUND_LIMIT = auto()
+    NOT_ARMED = auto()
+    GONE = auto()
+    BLOCKED = auto()
+    STALE_OLD = auto()
+    STALE_TYPED = auto()
+    HOST_REFUSED = auto()
+    UNCONFIRMED = auto()
+    RESPONDER = auto()
+    NOT_CONFIRMED = auto()
+    NOT_CONFIRMABLE = auto()
+    WHICH_SESSION = auto()
+    TOO_MANY_SESSIONS = auto()
+    TOO_MANY_QUEUED = auto()
+
+
+class Delay(Reason):
+    """Why an instruction is still queued."""
+
+    BUSY = auto()
+    DIALOG_OPEN = auto()
+    BOX_NOT_EMPTY = auto()
+    PANE_IN_USE = auto()
+    PANE_GONE = auto()
+    ATTACHED = auto()
+    OUTDATED = auto()
+
+
+class Closure(Reason):
+    """Why a thread's key no longer works."""
+
+    DISARMED = auto()
+    STOPPED = auto()
+    ONCE_SPENT = auto()
+    ENDED = auto()
+    LISTENER_ENDED = auto()
+
+
+class Settled(Reason):
+    """Why a request takes no more answers, when its thread is still open."""
+
+    ANSWERED = auto()
+    AT_THE_KEYBOARD = auto()
+    LEFT_TO_THE_KEYBOARD = auto()
+    EXPIRED = auto()
+    ABANDONED = auto()
+
+
+class Answer(Reason):
+    """What became of an answer or a control."""
+
+    UNCONFIRMED = auto()
+    NOT_SHOWN_WHOLE = auto()
+    PLAN_CHANGED = auto()
+    DOES_NOT_FIT = auto()
+    DO_NOT_FIT = auto()
+    PARTIAL = auto()
+    DISARMED = auto()
+    DISARMED_UNRUN = auto()
+    HALTED = auto()
+    HALTED_UNRUN = auto()
+
+
+class News(Reason):
+    NEEDS_YOU = auto()
+    NEEDS_PERMISSION = auto()
+    EXITED = auto()
+    DIED = auto()
+    CLOSED = auto()
+    RESUMED = auto()
+    FILES_LEFT_OUT = auto()
+    MAIL_REJECTED = auto()
+    STORE_DAMAGED = auto()
+    SETUP = auto()
+    TURN_BEGUN = auto()
+    LISTENER_INTERRUPTED = auto()
+    LISTENER_EXPIRED = auto()
+    LISTENER_DIED = auto()
+    LISTENER_STOPPED = auto()
+
+
+class Caveat(Reason):
+    """A second sentence, under a report or a notice."""
+
+    NOTHING_RUNNING = auto()
+    REQUEST_DENIED = auto()
+    ENDING_TURN = auto()
+    ENDING_SUBAGENTS = auto()
+    HALTING = auto()
+    REFUSING_TOOLS = auto()
+    CANCELLING = auto()
+    CANNOT_HALT = auto()
+    ROUND_LIMIT = auto()
+    CANNOT_WAIT = auto()
+    HOOKS_STILL_RUN = auto()
+    LATE = auto()
+    RESUME_BY = auto()
+    QUIET_FOR_MINUTES = auto()
+    QUIET_FOR_AN_HOUR = auto()
+
+
+class Ending(Reason):
+    """How a listener's turn ended."""
+
+    DONE = auto()
+    CANCELLED = auto()
+    LISTENER_ENDED = auto()
+    TOOL_CALLS = auto()
+    MODEL_REQUESTS = auto()
+    TIME = auto()
+    FAILED = auto()
+    UNRECORDED = auto()
+    NOT_STARTED = auto()
+
+
+class Doing(Reason):
+    """A session's state, as `status` shows it."""
+
+    WORKING = auto()
+    WAITING = auto()
+    ASKING = auto()
+    IDLE = auto()
+    STOPPED = auto()
+    ENDED = auto()

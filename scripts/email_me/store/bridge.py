@@ -1,0 +1,79 @@
+"""Which bridge should run, which does, and how its connections are."""
+
+import json
+import sqlite3
+
+from email_me.errors import Unreachable, explain
+from email_me.model.bridge import Health, Program, Run, Service
+from email_me.scrub import scrub
+from email_me.store import bells
+from email_me.store.table import Table
+
+
+class Bridge(Table[None]):
+    name = "machine"
+
+    def newest_program(self) -> Program | None:
+        row = self._db.run("SELECT version, argv FROM machine").fetchone()
+        return Program(row["version"], json.loads(row["argv"])) if row["version"] else None
+
+    def set_newest_program(self, program: Program) -> None:
+        self._db.run("UPDATE machine SET version = ?, argv = ?", program.version, program.argv)
+        self._db.rings.add(bells.UPKEEP)
+
+    def last_run(self) -> Run | None:
+        row = self._db.run("SELECT * FROM bridge").fetchone()
+        if row is None:
+            return None
+        account = json.loads(row["account"])
+        return Run(row["pid"], row["since"], row["settings_stamp"], account, bool(row["dismissed"]))
+
+    def begin(self, run: Run) -> None:
+        self._db.run("DELETE FROM bridge")
+        self._db.run(f"INSERT INTO bridge ({', '.join(Run._fields)}) VALUES (?, ?, ?, ?, ?)", *run)
+
+    def dismiss(self) -> None:
+        self._db.run("UPDATE bridge SET dismissed = 1")
+        self._db.rings.add(bells.UPKEEP)
+
+    def check_asked_at(self) -> float:
+        """When someone last asked for both logins to be tried."""
+        return float(self._db.value("SELECT check_asked_at FROM machine"))
+
+    def ask_for_check(self) -> float:
+        now = self._db.now()
+        self._db.run("UPDATE machine SET check_asked_at = ?", now)
+        self._db.rings.add(bells.BRIDGE)
+        return now
+
+
+class Healths(Table[Health]):
+    name = "health"
+
+    def of(self, service: Service) -> Health | None:
+        return self._first("service = ?", service)
+
+    def failing(self) -> list[Health]:
+        return self._all("error != ''")
+
+    def checked_since(self, moment: float) -> list[Health]:
+        return self._all("checked_at >= ? ORDER BY service", moment)
+
+    def record(self, service: Service, error: BaseException | None) -> None:
+        """How the last attempt went. Any error but `Unreachable` lasts until the user acts."""
+        now, known = self._db.now(), self.of(service)
+        text = scrub(explain(error)) if error else ""
+        lasting = bool(error) and not isinstance(error, Unreachable)
+        since = known.since if known and bool(known.error) == bool(text) else now
+        self._put("REPLACE", **Health(service, text, lasting, since, now)._asdict())
+        if known is None or known.error != text:
+            self._db.rings.add(bells.WAITERS)
+        self._db.rings.add(bells.HEALTH)
+
+    def forget_lasting(self) -> None:
+        self._delete("lasting")
+
+    def _record(self, row: sqlite3.Row) -> Health:
+        return Health(
+            Service(row["service"]), row["error"], bool(row["lasting"]), row["since"], row["checked_at"]
+        )

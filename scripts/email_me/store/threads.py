@@ -1,0 +1,81 @@
+"""The threads, each with its key."""
+
+import sqlite3
+
+from email_me import keys
+from email_me.model.reasons import Closure
+from email_me.model.session import Session
+from email_me.model.thread import Thread, ThreadKind
+from email_me.store.table import NumberedTable
+
+
+class Threads(NumberedTable[Thread]):
+    name = "threads"
+
+    def open(
+        self, kind: ThreadKind, session_id: int | None = None, *, topic: str = "", last_id: str = ""
+    ) -> Thread:
+        now = self._db.now()
+        return self._insert(
+            key=keys.new_key(),
+            kind=kind,
+            session_id=session_id,
+            topic=topic,
+            last_id=last_id,
+            opened_at=now,
+            used_at=now,
+        )
+
+    def find(self, key: str) -> Thread | None:
+        return self._first("key = ?", key.lower())
+
+    def latest_of(self, session: Session) -> Thread | None:
+        """The session's own thread, open or closed."""
+        return self._first("session_id = ? AND kind = ? ORDER BY id DESC", session.id, ThreadKind.SESSION)
+
+    def of(self, session: Session) -> Thread:
+        """The session's one open thread."""
+        latest = self.latest_of(session)
+        return latest if latest and not latest.closed else self.open(ThreadKind.SESSION, session.id)
+
+    def oldest_open(self) -> Thread | None:
+        return self._first("closed = '' ORDER BY id")
+
+    def close(self, thread: Thread, closure: Closure) -> None:
+        self._update(thread.id, closed=closure.code)
+
+    def close_all(self, session: Session, closure: Closure) -> None:
+        self._db.run(
+            "UPDATE threads SET closed = ? WHERE session_id = ? AND closed = ''", closure.code, session.id
+        )
+
+    def set_subject(self, thread: Thread, subject: str) -> Thread:
+        return self._update(thread.id, subject=subject)
+
+    def note_mail(self, thread_id: int, message_id: str) -> Thread:
+        """A mail has gone or come in it."""
+        answered = {"last_id": message_id} if message_id else {}
+        return self._update(thread_id, used_at=self._db.now(), **answered)
+
+    def delete_quiet(self, before: float) -> None:
+        """Deleting a thread deletes its mail, so one with mail that was never tried counts as in use."""
+        untried = "SELECT thread_id FROM outbox WHERE state = 'unsent' AND attempts = 0"
+        owed = "SELECT reply_thread FROM sessions WHERE reply_thread IS NOT NULL"
+        self._db.run(f"UPDATE threads SET used_at = ? WHERE id IN ({untried})", self._db.now())
+        self._delete(
+            f"used_at < ? AND (kind != ? OR closed != '') AND id NOT IN ({owed})", before, ThreadKind.SESSION
+        )
+
+    def _record(self, row: sqlite3.Row) -> Thread:
+        return Thread(
+            id=row["id"],
+            key=row["key"],
+            kind=ThreadKind(row["kind"]),
+            session_id=row["session_id"],
+            subject=row["subject"],
+            topic=row["topic"],
+            closed=Closure.of(row["closed"]),
+            last_id=row["last_id"],
+            opened_at=row["opened_at"],
+            used_at=row["used_at"],
+        )
