@@ -93,7 +93,8 @@ async function heldBack($, { origin, text }) {
 
 async function thenFollow($, e, next) {
   const result = await next(e)
-  void follow($)
+  // One that is starting now may have looked before this event armed the session.
+  void Promise.resolve(following).then(() => follow($))
   return result
 }
 

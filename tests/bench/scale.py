@@ -7,13 +7,13 @@ import psutil
 
 from bench.measure import BareIdle, compare, show, timed
 from bench.replies import decision_seconds
-from lab.machine import Phone, eventually
+from lab.machine import Phone, eventually, outcome
 
 ROUNDS = 10
 
 
 def run(bench):
-    for part in (_mailbox, _sessions, _history, _no_idle, _silence):
+    for part in (_bridge_cpu, _mailbox, _sessions, _history, _no_idle, _silence):
         with type(bench)() as own:
             part(own)
 
@@ -72,6 +72,32 @@ def _sessions(bench):
             max(others) < 16,
         )
         show(f"{count} waiting: CPU a minute, in all", f"{cpu:.1f} ms", judged and "30 ms", cpu < 30)
+
+
+def _bridge_cpu(bench):
+    """Every session is busy, so that its replies stay queued, and then stops once for each of them."""
+    seconds = []
+    for count in (100, 10):
+        lab = bench.lab()
+        with bench.machine(lab) as machine:
+            phone, own = Phone(lab), {"CLAUDE_PID": str(psutil.Process().pid)}
+            sessions = [machine.session(env=own).arm() for _ in range(count)]
+            bridge = [psutil.Process(machine.bridge_pid())]
+            decision_seconds(machine.session().arm(), phone, 0)  # its imports are paid for once
+            before = _cpu_seconds(bridge)
+            for n, session in enumerate(sessions):
+                hook = session.stop(f"Report {n}.")
+                report = phone.receive(f"Report {n}.")
+                for text in ("one", "two", "three"):
+                    phone.reply(report, text)
+                outcome(hook)
+            for session in sessions * 2:
+                outcome(session.stop("Next."))
+            eventually(
+                lambda machine=machine: not machine.query("SELECT 1 FROM outbox WHERE state = 'unsent'"), 60
+            )
+            seconds.append([_cpu_seconds(bridge) - before] * 2)
+    compare("the bridge's CPU for 100 sessions and 300 replies, against a tenth", *seconds, 12)
 
 
 def _cpu_seconds(processes):

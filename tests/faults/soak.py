@@ -2,13 +2,11 @@
 
 import contextlib
 import imaplib
-import json
 import os
 import random
 import re
 import socket
 import subprocess
-import threading
 import time
 from collections import Counter
 from pathlib import Path
@@ -16,10 +14,10 @@ from unittest import mock
 
 import pytest
 
+from faults.agents import TOKEN, Scripted
 from lab import maillab
 from lab.machine import CACHE, CHECKOUT, Machine, Phone, text_of
 
-TOKEN = re.compile(r"reply-\d+-for-(\d+)")
 REPLIES_PER_FAULT = 8
 QUIET_SECONDS = 150
 # Dovecot takes no time of arrival from the future.
@@ -77,25 +75,7 @@ class Clock:
         os.truncate(self._file, self._file.stat().st_size + seconds)
 
 
-class Agent(threading.Thread):
-    """Stops, takes what its hook prints, and stops again."""
-
-    def __init__(self, session, number):
-        super().__init__(daemon=True)
-        self.session, self.number = session, number
-        self.heard, self.hook, self.leaving = [], None, False
-
-    def run(self):
-        while not self.leaving:
-            self.hook = self.session.stop(f"Report of {self.number}.")
-            printed = self.hook.communicate()[0]
-            if printed.endswith("\n") and "reason" in (decision := json.loads(printed)):
-                self.heard += [match[0] for match in TOKEN.finditer(decision["reason"])]
-            else:
-                time.sleep(0.3)  # as long as a person might take to start it again
-
-
-def soak(folder, lab, *, replies, sessions, seed):
+def soak(folder, lab, *, replies, sessions, seed, kind=Scripted):
     """Counts of what became of the replies, and of the faults."""
     chance, tally = random.Random(seed), Counter()
     with contextlib.ExitStack() as stack:
@@ -106,10 +86,7 @@ def soak(folder, lab, *, replies, sessions, seed):
         servers = {"imap": f"imaps://{lab.host}:{imap.port}", "smtp": f"smtps://{lab.host}:{smtp.port}"}
         machine.configure(servers, remote={"mails_per_hour": 100_000})
         machine.env["XDG_CACHE_HOME"] = str(clock.cache)
-        agents = [Agent(machine.session().arm(), number) for number in range(sessions)]
-        for agent in agents:
-            agent.start()
-        reports = [Phone(lab).receive(f"Report of {agent.number}.") for agent in agents]
+        agents = [stack.enter_context(contextlib.closing(kind(machine, n))) for n in range(sessions)]
 
         def fill_the_disk():
             with disk.full():
@@ -117,7 +94,7 @@ def soak(folder, lab, *, replies, sessions, seed):
 
         faults = {
             "bridge killed": machine.kill_bridge,
-            "hook killed": lambda: chance.choice(agents).hook.kill(),
+            "hook killed": lambda: chance.choice(agents).kill_hook(),
             "connections cut": lambda: (imap.cut(), smtp.cut()),
             "connections silent": lambda: (imap.stall(), smtp.stall()),
             "SMTP failed before DATA": lambda: smtp_faults.append("before"),
@@ -131,7 +108,7 @@ def soak(folder, lab, *, replies, sessions, seed):
         for number in range(replies):
             to = chance.randrange(sessions)
             sent.append(f"reply-{number}-for-{to}")
-            mail = lab.compose_reply(reports[to], sent[-1], headers=verdict)
+            mail = lab.compose_reply(agents[to].report, sent[-1], headers=verdict)
             mailbox.append("INBOX", "", imaplib.Time2Internaldate(clock.now()), mail.as_bytes())
             time.sleep(chance.uniform(0, 0.4))  # so that faults land at every stage of a reply
             if number % REPLIES_PER_FAULT == REPLIES_PER_FAULT - 1:
@@ -152,11 +129,6 @@ def soak(folder, lab, *, replies, sessions, seed):
                 continue
             if re.search("Not run|Unconfirmed", mail):
                 returned |= {match[0] for match in TOKEN.finditer(mail)}
-        for agent in agents:
-            agent.leaving = True
-        machine.run("bridge", "stop")
-        for agent in agents:
-            agent.join(30)
     runs = Counter(text for agent in agents for text in agent.heard)
     tally.update(
         ran=len(runs),

@@ -14,6 +14,7 @@ from email_me.sessions import arming, deliver, incoming, reports, transitions, u
 from email_me.sessions.lifecycle import Happened
 from email_me.store import Store, bells
 from email_me.ways.block import Block
+from faults.agents import Real
 from faults.soak import small_disk, soak
 from lab.machine import Machine, eventually, has_ended, outcome, words_in
 
@@ -205,3 +206,11 @@ def test_a_short_soak_accounts_for_every_reply(folder, lab):
     tally = soak(folder, lab, replies=80, sessions=4, seed=1)
     assert (tally["lost"], tally["twice"], tally["misrouted"]) == (0, 0, 0)
     assert tally["ran"] >= 10 and tally["ran"] + tally["returned"] == 80
+
+
+@pytest.mark.timeout(400)
+@pytest.mark.usefixtures("real_host")
+def test_a_soak_through_live_and_queue_accounts_for_every_reply(folder, lab):
+    tally = soak(folder / "s", lab, replies=200, sessions=2, seed=1, kind=Real)
+    assert (tally["lost"], tally["twice"], tally["misrouted"]) == (0, 0, 0)
+    assert tally["ran"] >= 40 and tally["ran"] + tally["returned"] == 200, tally

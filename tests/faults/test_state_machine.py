@@ -1,134 +1,122 @@
-"""Promise 2 over the real store and rules, with a crash possible at every write and every hand-over.
+"""Promises 2 and 4, along every row of the lifecycle's table, with a crash possible at every step.
 
-A reply reaches its own session once, or the owner is told why not.
+2: A reply reaches its own session once, or the owner is told why not.
+4: Once a stop is taken, that session makes no tool call until the owner speaks.
 """
 
-import contextlib
-import os
-import shutil
-import tempfile
-import time
 from collections import Counter
 from unittest import mock
 
-from email_me.ways.live import Live
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from email_me import hosts, paths, ways
-from email_me.config import load
-from email_me.hosts.base import Event
-from email_me.sessions import arming, deliver, events, incoming, upkeep
-from email_me.store import Store, bells, gate, table
+from email_me import paths
+from email_me.hosts.claude.live import Live
+from email_me.model.event import Hook
+from email_me.model.session import Activity, Background, Mode
+from email_me.model.thread import Reply
+from email_me.sessions import arming, deliver, everything, holders, incoming, lifecycle, upkeep
+from email_me.sessions.lifecycle import Happened
+from email_me.sessions.transitions import apply
+from email_me.store import bells, gate
 from email_me.ways.base import Refused
 from email_me.ways.block import Block
+from faults.world import CLAUDE, World
 
-CONFIG = b"""
-[account]
-address = "bot@lab.test"
-imap = "imaps://127.0.0.1"
-smtp = "smtps://127.0.0.1"
-[remote]
-wait_seconds = 0
-"""
 NAMES = ("a", "b")
+TICK = "check the build"
 sessions = st.sampled_from(NAMES)
 # How many steps that can crash succeed first. Mostly, all of them.
-fuses = st.sampled_from([None] * 12 + list(range(12)))
+fuses = st.sampled_from([None] * 24 + list(range(12)))
+rarely = st.sampled_from([False, False, False, True])
+# What a host does with no word from the owner.
+UNBIDDEN = [
+    (Hook.PROMPT, {"text": "<task-notification>", "automatic": True}),
+    (Hook.STOPPED, {"text": "Done.", "background": Background(loops=(TICK,))}),
+    (Hook.STOPPED, {"text": "More.", "continued": True}),
+    (Hook.STOPPED, {"text": "More.", "continued": True}),
+    (Hook.FAILED, {"text": "429", "cause": "rate_limit"}),
+    (Hook.STUMBLED, {}),
+    (Hook.RETRYING, {}),
+    (Hook.INTERRUPTED, {}),
+    (Hook.HALTED, {"cause": "turn"}),
+    (Hook.TOOL, {}),
+]
 
 
-class Crash(BaseException):
-    pass
-
-
-class Promise(RuleBasedStateMachine):
+class Promises(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.cleanup = contextlib.ExitStack()
-        home = tempfile.mkdtemp()
-        self.cleanup.callback(shutil.rmtree, home)
-        self.now, self.fuse = time.time(), None
-        patches = [
-            mock.patch.dict(os.environ, {"EMAIL_ME_HOME": home}, clear=True),
-            mock.patch("time.time", self.clock),
-            mock.patch("email_me.sessions.waiting.summon"),  # the bridge's steps are rules here
-            mock.patch.object(table.Table, "_written", self.crashable(table.Table._written)),
-            mock.patch.object(gate, "update", self.crashable(gate.update)),
-            mock.patch.object(bells, "ring", self.crashable(bells.ring)),
-        ]
-        for patch in patches:
-            self.cleanup.enter_context(patch)
-        paths.write_private(paths.config(), CONFIG)
-        self.store = self.cleanup.enter_context(Store())
-        self.mailbox = []  # (session, thread id, text, when)
+        self.world = World(NAMES)
+        self.store = self.world.store
+        self.mailbox, self.read = [], 0  # (session, thread id, text, when), and how many the bridge took
         self.in_host = {
             name: [] for name in NAMES
         }  # submitted by the mod, and not yet seen by the prompt hook
-        self.followers = {}
+        self.followers, self.threads = {}, {}
         self.ran = []  # (session, text)
-        self.threads = {}
+        self.stopped = {}  # by session, the number of the mail that stopped it
         for name in NAMES:
-            self.arm(name, "on", None)
+            self.arm(name, Mode.ON, None)
 
-    def clock(self):
-        self.now += 0.001
-        return self.now
-
-    def burn(self):
-        if self.fuse is not None:
-            self.fuse -= 1
-            if self.fuse < 0:
-                raise Crash
-
-    def crashable(self, function):
-        def wrapper(*arguments, **options):
-            self.burn()
-            return function(*arguments, **options)
-
-        return wrapper
-
-    @contextlib.contextmanager
-    def process(self, fuse):
-        self.fuse = fuse
-        with contextlib.suppress(Crash):
-            yield
-        self.fuse = None
-
-    def session(self, name):
-        return self.store.sessions.find(name)
-
-    def fire(self, name, kind, **fields):
-        outcomes = []
-
-        def emit(outcome):
-            outcomes.append(outcome)
-            if outcome.kind == "continue":
-                self.run_text(name, outcome.text)
-
-        events.handle(self.store, Event(kind, hosts.BY_NAME["claude"], name, "/", **fields), emit)
-        return outcomes
+    def notices(self):
+        return [letter for letter in self.store.outbox.unsent() if "reason" in letter.data]
 
     def run_text(self, name, text):
         words = text.rpartition("\n")[2]
-        notices = self.store.outbox.where("instr(json_extract(data, '$.quote'), ?)", words)
-        returned = [notice for notice in notices if notice.data["reason"] != "still_busy"]
-        assert not returned, "it ran after the owner was told that it would not"
+        told = [each.data["reason"] for each in self.notices() if words in each.data.get("quote", "")]
+        assert all(why.startswith("delay.") for why in told), (
+            "it ran after the owner was told that it would not"
+        )
         self.ran.append((name, words))
+        if [mail[2] for mail in self.mailbox].index(words) > self.stopped.get(name, -1):
+            self.stopped.pop(name, None)
 
-    @rule(name=sessions, mode=st.sampled_from(["on", "on", "once"]), fuse=fuses)
+    def fire(self, name, kind, **fields):
+        def emit(outcome):
+            if outcome.kind == "continue":
+                self.run_text(name, outcome.text)
+
+        if self.world.pids[name]:
+            self.world.fire(name, kind, emit, **fields)
+
+    # The owner
+
+    @rule(name=sessions, mode=st.sampled_from([Mode.ON, Mode.ON, Mode.ONCE]), fuse=fuses)
     def arm(self, name, mode, fuse):
-        with self.process(fuse):
-            session = arming.locate(self.store, Event("prompt", hosts.BY_NAME["claude"], name, "/"))
+        with self.world.process(fuse):
+            if self.world.pids[name]:
+                holders.claim(self.store, self.world.event(name, Hook.PROMPT))
             with self.store.transaction():
-                thread = self.store.threads.of(arming.arm(self.store, session, mode))
+                thread = self.store.threads.of(arming.arm(self.store, self.world.session(name), mode))
             self.threads[name] = thread.id
 
-    @rule(name=sessions, text=st.sampled_from([None] * 6 + ["stop", "/stop"]), seen_at_once=st.booleans())
+    @rule(name=sessions, then_all=st.booleans())
+    def owner_turns_it_off(self, name, then_all):
+        with self.store.transaction():
+            arming.disarm(self.store, self.world.session(name))
+        if then_all:
+            everything.switch(self.store, Mode.ON, None, for_all=True)
+            gate.set_all(None)
+
+    @rule(
+        name=sessions,
+        text=st.sampled_from([None] * 4 + ["stop", "/stop", "/stop"]),
+        seen_at_once=st.booleans(),
+    )
     def owner_replies(self, name, text, seen_at_once):
-        self.mailbox.append((name, self.threads[name], text or f"<reply {len(self.mailbox)}>", self.now))
+        self.mailbox.append(
+            (name, self.threads[name], text or f"<reply {len(self.mailbox)}>", self.world.now)
+        )
         if seen_at_once:
             self.bridge_reads(None)
+
+    @rule(name=sessions, fuse=fuses)
+    def owner_types(self, name, fuse):
+        self.stopped.pop(name, None)
+        with self.world.process(fuse):
+            self.fire(name, Hook.PROMPT, text="at the keyboard")
 
     @rule(name=sessions, live=st.booleans(), regrets=st.booleans(), fuse=fuses)
     def a_reply_goes_straight_through(self, name, live, regrets, fuse):
@@ -142,84 +130,178 @@ class Promise(RuleBasedStateMachine):
             self.owner_replies(name, "/stop", seen_at_once=True)
         self.host_submits(name, loses_it=False)
 
-    @rule(fuse=fuses)
-    def bridge_reads(self, fuse):
-        with self.process(fuse), self.store.transaction():
-            new = self.mailbox[self.store.facts.read("cursor").get("at", 0) :]
-            self.store.facts.write("cursor", at=len(self.mailbox))
-            replies = [
-                incoming.Reply(self.store.threads.get(thread), text, at) for _, thread, text, at in new
-            ]
-            incoming.accept(self.store, load(), replies)
+    # The bridge
 
     @rule(fuse=fuses)
-    def bridge_tends(self, fuse):
-        with self.process(fuse):
-            upkeep.tend(self.store)
+    def bridge_reads(self, fuse):
+        new, stops = list(enumerate(self.mailbox))[self.read :], {}
+        with self.world.process(fuse), self.store.transaction():
+            for number, (name, thread_id, text, at) in new:
+                thread = self.store.threads.get(thread_id)
+                if "stop" in text and not thread.closed:
+                    stops[name] = number
+                incoming.accept(self.store, self.world.config, [Reply(thread, text, at, own=text)])
+            self.store.seen.add([str(len(self.mailbox))])  # stands for the mailbox's cursor
+        if self.store.seen.any_of([str(len(self.mailbox))]):
+            self.read, self.stopped = len(self.mailbox), self.stopped | stops
+
+    @rule(fuse=fuses, stop_held=st.sampled_from([True, True, False, None]))
+    def bridge_tends(self, fuse, stop_held=True):
+        self.world.stop_held, remote = stop_held, self.world.config.remote
+        with self.world.process(fuse):
+            for session_id in self.store.sessions.changed_since(0)[0]:
+                upkeep.tend(self.store, self.store.sessions.get(session_id), remote)
+            upkeep.look_around(self.store, remote)
+        self.world.stop_held = None
+
+    @rule(seconds=st.sampled_from([2, 90, 7200, 50 * 3600]))
+    def time_passes(self, seconds):
+        self.world.now += seconds
+
+    # Our processes in the host
 
     @rule(name=sessions, fuse=fuses)
     def stop_hook_blocks(self, name, fuse):
         def printed(text):
-            self.burn()
+            self.world.burn()
             self.run_text(name, text)
-            self.burn()
+            self.world.burn()
 
-        with self.process(fuse), bells.Bell(Block.bell(self.session(name))):
-            deliver.deliver(self.store, self.session(name), Block(printed))
+        with self.world.process(fuse), bells.Bell(Block.bell(self.world.session(name))):
+            deliver.deliver(self.store, self.world.session(name), Block(printed))
 
-    @rule(name=sessions, refuses=st.sampled_from([False, False, False, True]), fuse=fuses)
+    @rule(
+        name=sessions,
+        rounds=st.integers(0, 1),
+        events=st.lists(st.sampled_from(["WAIT_BEGAN", "WAIT_ENDED"])),
+    )
+    def stop_hook_waits_long(self, name, rounds, events):
+        """With `wait_seconds = 0`, a real wait is over before anything else can happen."""
+        with self.store.transaction():
+            session = self.world.session(name)
+            self.store.sessions.set_turn(session, session.turn._replace(rounds=rounds))
+            for event in ("STOP_FIRED", "WAIT_BEGAN", *events) if session.open and not rounds else ():
+                apply(self.store, session, Happened[event])
+
+    @rule(name=sessions, refuses=rarely, fuse=fuses)
     def follower_hands_over(self, name, refuses, fuse):
         def hand(_way, _session, text, _ref):
-            self.burn()
+            self.world.burn()
             if refuses:
                 raise Refused("no")
             self.in_host[name].append(text)
 
         if name not in self.followers:
-            self.followers[name] = bells.Bell(Live.bell(self.session(name)))
-        with self.process(fuse), mock.patch.object(Live, "hand", hand):
-            deliver.deliver(self.store, self.session(name), ways.BY_NAME["live"])
+            self.followers[name] = bells.Bell(Live.bell(self.world.session(name)))
+        with self.world.process(fuse), mock.patch.object(Live, "hand", hand):
+            deliver.deliver(self.store, self.world.session(name), CLAUDE.own_way)
 
     @rule(name=sessions)
     def follower_dies(self, name):
         if follower := self.followers.pop(name, None):
             follower.__exit__()
 
-    @rule(name=sessions, loses_it=st.sampled_from([False, False, False, True]))
+    # The host
+
+    @rule(name=sessions, loses_it=rarely)
     def host_submits(self, name, loses_it):
-        if self.in_host[name] and (text := self.in_host[name].pop(0)) and not loses_it:
-            files = (paths.armed() / name, paths.gate() / f"{name}.wanted", paths.gate() / f"{name}.turns")
-            gate_is_open = any(file.exists() for file in files)
-            if not gate_is_open or self.fire(name, "prompt", text=text)[0].kind != "erase":
+        if (
+            self.in_host[name]
+            and (text := self.in_host[name].pop(0))
+            and self.world.pids[name]
+            and not loses_it
+        ):
+            armed = (paths.armed() / self.world.ids[name]).exists()
+            gate_is_open = (
+                armed or self.world.gate_file(name, "wanted") or self.world.gate_file(name, "turns")
+            )
+            if not gate_is_open or self.world.fire(name, Hook.PROMPT, text=text) != ["erase"]:
                 self.run_text(name, text)
 
     @rule(
         name=sessions,
-        kind=st.sampled_from(["prompt", "stopped", "failed", "interrupted", "ended"]),
+        steps=st.lists(st.sampled_from(UNBIDDEN), min_size=1, max_size=4),
+        live=st.booleans(),
         fuse=fuses,
     )
-    def hook_fires(self, name, kind, fuse):
-        with self.process(fuse):
-            self.fire(name, kind, text="at the keyboard", cause="other")
+    def host_goes_on_by_itself(self, name, steps, live, fuse):
+        if live:
+            self.follower_hands_over(name, False, None)
+        with self.world.process(fuse):
+            for kind, fields in steps:
+                self.fire(name, kind, **fields)
+                if TICK in self.world.session(name).background.loops and len(steps) > 3:
+                    self.fire(name, Hook.PROMPT, text=TICK)
 
-    @rule(seconds=st.sampled_from([2, 90, 7200]))
-    def time_passes(self, seconds):
-        self.now += seconds
+    @rule(
+        name=sessions,
+        first=st.sampled_from([Hook.STOPPED, Hook.STUMBLED]),
+        then=st.sampled_from([Hook.HALTED, Hook.RETRYING, Hook.TOOL, Hook.PROMPT]),
+    )
+    def a_turn_only_seems_to_end(self, name, first, then):
+        self.follower_hands_over(name, False, None)
+        self.owner_types(name, None)
+        self.world.stop_held = None
+        self.fire(name, first, text=f"Message {self.world.new_number()}.")
+        if then is Hook.HALTED:
+            self.owner_replies(name, "/stop", seen_at_once=True)
+        self.fire(name, then, cause="turn", automatic=then is Hook.PROMPT)
+
+    @rule(name=sessions, how=st.sampled_from(["crash", "other", "prompt_input_exit"]), resumed=st.booleans())
+    def host_ends(self, name, how, resumed):
+        if how != "crash":
+            self.fire(name, Hook.ENDED, cause=how)
+        self.stopped.pop(name, None)  # only the owner can start another process
+        self.follower_dies(name)
+        self.in_host[name].clear()
+        self.world.pids[name] = self.world.new_number() if resumed else None
+        self.fire(name, Hook.STARTED)
+
+    @rule(name=sessions)
+    def owner_clears(self, name):
+        if self.world.pids[name] and (session := self.world.session(name)).armed and session.open:
+            self.fire(name, Hook.CLEARING, cause="clear")
+            self.in_host[name].clear()
+            self.world.ids[name] = f"{name}{self.world.new_number()}"
+            self.fire(name, Hook.STARTED, cleared=True)
+
+    @rule(name=sessions, kind=st.sampled_from([Hook.STARTED, Hook.PROMPT, Hook.STOPPED, Hook.ENDED]))
+    def a_second_process_opens_it(self, name, kind):
+        before = self.world.session(name)
+        if self.world.pids[name] and before.pid == self.world.pids[name] and before.open:
+            self.world.fire(name, kind, pid=10**6, text="elsewhere")
+            assert self.world.session(name) == before
+
+    @rule(name=sessions)
+    def the_store_is_upgraded(self, name):
+        with self.store.transaction():
+            session = self.world.session(name)
+            self.store.sessions.set_state(
+                session, session.state._replace(activity=Activity.OUTDATED), session.since
+            )
+        self.fire(name, Hook.ALERT, idling=True)
 
     @invariant()
     def nothing_runs_twice_or_elsewhere(self):
         assert all(count == 1 for count in Counter(text for _, text in self.ran).values())
         assert set(self.ran) <= {(name, text) for name, _, text, _ in self.mailbox}
 
+    @invariant()
+    def no_tool_runs_after_a_stop(self):
+        for name in self.stopped:
+            if self.world.pids[name] and self.world.session(name).open:
+                assert self.world.gate_file(name, "wanted"), "the launcher would let the call through"
+                assert self.world.fire(name, Hook.TOOL, subagent="a1") == ["halt"]
+
     def teardown(self):
-        with self.cleanup:
+        with self.world:
             for name in NAMES:
                 self.follower_dies(name)
             for _ in range(3):
                 self.bridge_reads(None)
                 self.time_passes(7200)
                 self.bridge_tends(None)
-            notices = self.store.outbox.where("kind = 'notice'")
+            notices = self.notices()
             for name, thread, text, _ in self.mailbox:
                 quoted = any(text in notice.data.get("quote", "") for notice in notices)
                 closed = any(notice.thread_id == thread and notice.data.get("refusal") for notice in notices)
@@ -228,7 +310,22 @@ class Promise(RuleBasedStateMachine):
                 )
 
 
-TestPromise = Promise.TestCase
-TestPromise.settings = settings(
-    max_examples=300, stateful_step_count=40, derandomize=True, deadline=None, database=None
-)
+def test_the_promises_hold_along_every_row_of_the_table():
+    walked, fitting = set(), lifecycle._fitting
+
+    def recording(table, value, event):
+        walked.add(row := fitting(table, value, event))
+        return row
+
+    quick = settings(
+        max_examples=200,
+        stateful_step_count=40,
+        derandomize=True,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],
+    )
+    with mock.patch.object(lifecycle, "_fitting", recording):
+        run_state_machine_as_test(Promises, settings=quick)
+    missed = [row for table in lifecycle.TABLES.values() for row in table if row not in walked]
+    assert not missed, missed

@@ -6,6 +6,9 @@ from email_me.sessions import answers
 from lab.machine import eventually, outcome, text_of, words_in
 
 COLOUR = {"question": "Colour?", "options": [{"label": "Red"}, {"label": "Blue"}]}
+SENT = "thread_id, kind, data, priority, mark, state, created_at, sent_at"
+WORKERS = {"question": "Workers?", "options": [{"label": label} for label in ("2", "4", "8")]}
+NODES = {"question": "Node?", "options": [{"label": "Node 20"}, {"label": "Node 2"}]}
 SIZES = {"question": "Sizes?", "multiSelect": True, "options": [{"label": size} for size in "SML"]}
 
 
@@ -37,6 +40,12 @@ def test_nothing_else_is(text):
         ([COLOUR], "red", {"Colour?": "Red"}),
         ([COLOUR], "2 shades darker", {"Colour?": "2 shades darker"}),
         ([COLOUR], "3", None),
+        ([WORKERS], "2", {"Workers?": "2"}),
+        ([WORKERS], "B", {"Workers?": "4"}),
+        ([WORKERS], "1", None),
+        ([WORKERS], "d", None),
+        ([NODES], "2", {"Node?": "Node 2"}),
+        ([COLOUR, WORKERS], "1: 2\n2: 2", {"Colour?": "Blue", "Workers?": "2"}),
         ([COLOUR], "1, 2", None),
         ([SIZES], "1，3", {"Sizes?": "S, L"}),
         ([COLOUR, SIZES], "1: 2\n2: 1 and 3", {"Colour?": "Blue", "Sizes?": "S, L"}),
@@ -159,3 +168,42 @@ def test_under_confirm_a_reply_runs_only_after_a_yes_with_a_fresh_key(machine, p
     assert request["Subject"] != report["Subject"] and hook.poll() is None
     phone.reply(request, "yes")
     assert words_in(outcome(hook)) == "true words"
+
+
+def test_a_yes_to_one_edit_leaves_another_edit_of_the_same_file_open(session, phone):
+    def edit(agent, text):
+        change = {"file_path": str(session.folder / "app.py"), "old_string": "pass", "new_string": text}
+        return {"tool_name": "Edit", "tool_input": change, "agent_id": agent}
+
+    calls, hooks = [edit("a1", "first_change()"), edit("a2", "second_change()")], []
+    for call in calls:
+        session.fire("PreToolUse", tool_use_id=call["agent_id"], **call)
+        hooks.append(session.begin("PermissionRequest", **call))
+    mails = [phone.receive("first_change"), phone.receive("second_change")]
+    for call, hook, mail in zip(calls, hooks, mails, strict=True):
+        phone.reply(mail, "yes")
+        assert decision(hook).get("behavior") == "allow", f"the yes for {call['agent_id']} was lost"
+        session.fire("PostToolUse", tool_use_id=call["agent_id"], **call)
+
+
+def test_requests_that_the_owner_answers_keep_coming_past_the_hourly_cap(machine, phone):
+    machine.configure(remote={"mails_per_hour": 1})
+    session = machine.session().arm()
+    machine.run("notify", "The one routine mail.")
+    for _ in range(119):
+        machine.query(f"INSERT INTO outbox ({SENT}) SELECT {SENT} FROM outbox LIMIT 1")
+    for n in range(3):
+        call = {"tool_name": "Bash", "tool_input": {"command": f"make step-{n}-of-many"}}
+        hook = session.begin("PermissionRequest", **call)
+        phone.reply(phone.receive(f"step-{n}-of-many"), "yes")
+        assert decision(hook).get("behavior") == "allow"
+
+
+def test_a_yes_to_one_of_two_identical_calls_leaves_the_other_open(session, phone):
+    hooks = [ask(session), ask(session)]
+    mails = [phone.receive("make deploy") for _ in hooks]
+    phone.reply(mails[0], "yes")
+    eventually(lambda: any(hook.poll() is not None for hook in hooks))
+    session.fire("PostToolUse", tool_name="Bash", tool_input={"command": "make deploy"})
+    phone.reply(mails[1], "yes")
+    assert [decision(hook)["behavior"] for hook in hooks] == ["allow"] * 2

@@ -5,23 +5,22 @@ import json
 import os
 
 from email_me.model.letter import Json
-from email_me.model.session import Session
 
 MAX_BYTES = 256_000
 
 
-def length(session: Session) -> int:
+def length(path: str) -> int:
     try:
-        return os.path.getsize(session.route.transcript)
+        return os.path.getsize(path)
     except OSError:
         return 0
 
 
-def entries(session: Session, place: int = 0) -> list[Json]:
+def entries(path: str, place: int = 0) -> list[Json]:
     """The newest whole lines after `place`, oldest first."""
     try:
-        with open(session.route.transcript, "rb") as file:
-            file.seek(max(place, length(session) - MAX_BYTES))
+        with open(path, "rb") as file:
+            file.seek(max(place, length(path) - MAX_BYTES))
             lines = file.read().splitlines()
     except OSError:
         return []

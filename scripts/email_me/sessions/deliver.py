@@ -18,6 +18,7 @@ from email_me.ways.base import Obstacle, Refused, Way
 
 RECEIPT_SECONDS = 60
 NOTICE_SECONDS = 2
+STARTING_SECONDS = 4  # a follower may be starting, after a resume or a crash
 BUSY_NOTICE_SECONDS = 10 * 60
 OTHER_HOOKS_SECONDS = 10 * 60  # the longest that a host lets a prompt hook run by default
 _REF = re.compile(r"\[my reply by email-me, ref ([a-z2-7]{10})\]")
@@ -68,7 +69,7 @@ def named_in(store: Store, session: Session, prompt: str) -> Instruction | None:
 
 
 def received(store: Store, session: Session, instruction: Instruction, way: Way) -> Session:
-    place = 0 if way.certain or way.reports_blocks else transcript.length(session)
+    place = 0 if way.certain or way.reports_blocks else transcript.length(session.route.transcript)
     store.inbox.move(instruction, Progress.TAKEN if place else Progress.DONE, place=place)
     was_armed = store.sessions.get(session.id).armed
     session = apply(store, session, Happened.REPLY_TAKEN)
@@ -119,6 +120,8 @@ def _obstacle(session: Session, way: Way) -> Obstacle | None:
 
 
 def _held_up(store: Store, session: Session, instruction: Instruction, obstacle: Obstacle) -> None:
+    if obstacle is Unrun.NOT_WAITING and store.now() - instruction.changed_at < STARTING_SECONDS:
+        return None
     if isinstance(obstacle, Unrun):
         return queue.give_back(store, instruction, obstacle, **({} if session.open else resumption(session)))
     busy = obstacle is Delay.BUSY
@@ -156,6 +159,8 @@ def _look_for_a_block(store: Store, session: Session, instruction: Instruction) 
                 store.inbox.move(instruction, Progress.DONE)
             else:
                 refused(store, instruction.ref, block)
+    if block is not None:
+        hosts.way_of(session).tidy(session)
 
 
 def _next(store: Store, session: Session) -> Instruction | None:

@@ -116,7 +116,12 @@ def _fired(store: Store, session: Session, event: Event, deadline: float) -> Ses
 
 def _parting(store: Store, session: Session, text: str) -> Parting:
     now = store.now()
-    return Parting(text, now - session.since if session.in_a_turn else None, now, transcript.length(session))
+    return Parting(
+        text,
+        now - session.since if session.in_a_turn else None,
+        now,
+        transcript.length(session.route.transcript),
+    )
 
 
 def _noted(store: Store, session: Session, event: Event) -> Session:

@@ -50,6 +50,9 @@ class Way:
     def hand(self, session: Session, text: str, ref: str) -> None:
         raise NotImplementedError
 
+    def tidy(self, session: Session) -> None:
+        """Remove whatever the host has left of a text that a hook blocked."""
+
 
 class Followed(Way):
     """A process of ours runs beside the host, and can act in it."""

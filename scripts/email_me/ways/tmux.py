@@ -3,6 +3,7 @@
 A paste and Enter over a dialog would approve it, so every doubt is an obstacle.
 """
 
+import contextlib
 import os
 import re
 from collections.abc import Callable
@@ -71,6 +72,12 @@ class Tmux(Way):
         # The last newline keeps a closing "@name" or "$name" from opening a popup that eats the Enter.
         _tmux(session, "load-buffer", *buffer, "-", stdin=f"{text}\n")
         _tmux(session, "paste-buffer", "-dpr", *buffer, *target, ";", "send-keys", *target, "Enter")
+
+    def tidy(self, session: Session) -> None:
+        # Claude Code puts it back in the input box, where it would hold up every later reply.
+        if self.obstacle(session) is Delay.BOX_NOT_EMPTY:
+            with contextlib.suppress(Refused):
+                _tmux(session, "send-keys", "-t", _pane(session).pane, "C-c")
 
 
 def _pane(session: Session) -> Pane:

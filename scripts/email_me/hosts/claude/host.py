@@ -129,7 +129,7 @@ class Claude(Host):
         return _SIGHTS.get(status.get("status", "")) if attended and recent else None
 
     def stop_held(self, session: Session, place: int) -> bool | None:
-        entries = transcript.entries(session, place)
+        entries = transcript.entries(session.route.transcript, place)
         # A hook that failed is listed among the errors as one that blocked is, but gives no feedback.
         went_on = False
         for entry in entries:
@@ -144,7 +144,7 @@ class Claude(Host):
         return False if any(entry.get("subtype") == "stop_hook_summary" for entry in entries) else None
 
     def blocked_prompt(self, session: Session, place: int) -> str | None:
-        for entry in transcript.entries(session, place):
+        for entry in transcript.entries(session.route.transcript, place):
             if entry.get("subtype") == "informational" and entry.get("preventContinuation"):
                 return str(entry.get("content", "")).partition("\n\nOriginal prompt:")[0]
             if entry.get("type") == "assistant":

@@ -11,6 +11,7 @@ from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, unix_connect
 
 from email_me import __version__
+from email_me.hosts import transcript
 from email_me.model.letter import Json
 from email_me.model.session import Job
 from email_me.ways.base import Refused
@@ -67,31 +68,47 @@ class Daemon:
     def start_turn(self, thread: str, text: str) -> None:
         self.call("turn/start", threadId=thread, input=[{"type": "text", "text": text}])
 
-    def halt(self, thread: str) -> tuple[Job, ...]:
+    def halt(self, thread: str, rollout: str) -> tuple[Job, ...]:
         """End the turn, its running command and its sub-agents. Returns the commands that go on."""
         with contextlib.suppress(Declined):  # goals can be turned off
             if (self.call("thread/goal/get", threadId=thread)["goal"] or {}).get("status") == "active":
                 self.call("thread/goal/set", threadId=thread, status="paused")
-        jobs = self._interrupt(thread)
+        jobs = self._interrupt(thread, rollout)
         for subagent in self.call("thread/list", ancestorThreadId=thread, limit=100)["data"]:
             if subagent["status"]["type"] == "active":
-                jobs += self._interrupt(subagent["id"])
+                jobs += self._interrupt(subagent["id"], subagent["path"] or "")
         return jobs
 
-    def _interrupt(self, thread: str) -> tuple[Job, ...]:
-        turns = self.call("thread/turns/list", threadId=thread, limit=1, itemsView="full")["data"]
-        awaited = ""
+    def _interrupt(self, thread: str, rollout: str) -> tuple[Job, ...]:
+        turns = self.call("thread/turns/list", threadId=thread, limit=1)["data"]
+        awaited = []
         if turns and turns[0]["status"] == "inProgress":
-            # An earlier command that still runs was left in the background on purpose.
-            awaited = turns[0]["items"][-1]["id"] if turns[0]["items"] else ""
+            awaited = _unanswered_calls(rollout)
             with contextlib.suppress(Declined):  # it has just ended
                 self.call("turn/interrupt", threadId=thread, turnId=turns[0]["id"])
         jobs = []
         for terminal in self.call("thread/backgroundTerminals/list", threadId=thread)["data"]:
-            if terminal["itemId"] == awaited:
+            # A command whose call has been answered was left in the background on purpose.
+            if any(_began(call, terminal) for call in awaited):
                 self.call(
                     "thread/backgroundTerminals/terminate", threadId=thread, processId=terminal["processId"]
                 )
             else:
                 jobs.append(Job(terminal["processId"], terminal["command"]))
         return tuple(jobs)
+
+
+def _unanswered_calls(rollout: str) -> list[Json]:
+    calls = {}
+    for item in (
+        each["payload"] for each in transcript.entries(rollout) if each.get("type") == "response_item"
+    ):
+        if "call_id" in item:
+            calls[item["call_id"]] = item
+    return [item for item in calls.values() if not item["type"].endswith("_output")]
+
+
+def _began(call: Json, terminal: Json) -> bool:
+    # In code mode the call is a script, which holds the command as a literal.
+    literal = json.dumps(terminal["command"], ensure_ascii=False)
+    return bool(call["call_id"] == terminal["itemId"] or literal in call.get("input", ""))

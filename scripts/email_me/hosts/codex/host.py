@@ -121,11 +121,15 @@ class Codex(Host):
         from email_me.hosts.codex import daemon
 
         with daemon.connect(session.route.home) as client:
-            return client.halt(session.host_id)
+            return client.halt(session.host_id, session.route.transcript)
 
 
 def _messages(session: Session, place: int = 0) -> list[Json]:
-    return [each["payload"] for each in transcript.entries(session, place) if each.get("type") == "event_msg"]
+    return [
+        each["payload"]
+        for each in transcript.entries(session.route.transcript, place)
+        if each.get("type") == "event_msg"
+    ]
 
 
 def _item_type(message: Json) -> str:
