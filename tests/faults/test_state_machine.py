@@ -16,7 +16,7 @@ from email_me.hosts.claude.live import Live
 from email_me.model.event import Hook
 from email_me.model.session import Activity, Background, Mode
 from email_me.model.thread import Reply
-from email_me.sessions import arming, deliver, everything, holders, incoming, lifecycle, upkeep
+from email_me.sessions import arming, deliver, events, everything, holders, incoming, lifecycle, upkeep
 from email_me.sessions.lifecycle import Happened
 from email_me.sessions.transitions import apply
 from email_me.store import bells, gate
@@ -170,18 +170,20 @@ class Promises(RuleBasedStateMachine):
         with self.world.process(fuse), bells.Bell(Block.bell(self.world.session(name))):
             deliver.deliver(self.store, self.world.session(name), Block(printed))
 
-    @rule(
-        name=sessions,
-        rounds=st.integers(0, 1),
-        events=st.lists(st.sampled_from(["WAIT_BEGAN", "WAIT_ENDED"])),
-    )
-    def stop_hook_waits_long(self, name, rounds, events):
+    @rule(name=sessions, then=st.lists(st.sampled_from(["WAIT_BEGAN", "WAIT_ENDED"]), max_size=2))
+    def stop_hook_waits_long(self, name, then):
         """With `wait_seconds = 0`, a real wait is over before anything else can happen."""
+        session = self.world.session(name)
         with self.store.transaction():
-            session = self.world.session(name)
-            self.store.sessions.set_turn(session, session.turn._replace(rounds=rounds))
-            for event in ("STOP_FIRED", "WAIT_BEGAN", *events) if session.open and not rounds else ():
+            for event in ("STOP_FIRED", "WAIT_BEGAN", *then) if session.open else ():
                 apply(self.store, session, Happened[event])
+
+    @rule(name=sessions)
+    def rounds_follow_each_other(self, name):
+        self.follower_dies(name)
+        for number in range(2):
+            self.owner_replies(name, None, seen_at_once=True)
+            self.fire(name, Hook.STOPPED, text=f"Round {number}.", continued=bool(number))
 
     @rule(name=sessions, refuses=rarely, fuse=fuses)
     def follower_hands_over(self, name, refuses, fuse):
@@ -247,6 +249,11 @@ class Promises(RuleBasedStateMachine):
             self.owner_replies(name, "/stop", seen_at_once=True)
         self.fire(name, then, cause="turn", automatic=then is Hook.PROMPT)
 
+    @rule(name=sessions)
+    def a_stop_is_recorded_late(self, name):
+        if self.world.pids[name]:
+            events.catch_up(self.store, self.world.event(name, Hook.STOPPED, text="Late."), self.store.now())
+
     @rule(name=sessions, how=st.sampled_from(["crash", "other", "prompt_input_exit"]), resumed=st.booleans())
     def host_ends(self, name, how, resumed):
         if how != "crash":
@@ -256,6 +263,9 @@ class Promises(RuleBasedStateMachine):
         self.in_host[name].clear()
         self.world.pids[name] = self.world.new_number() if resumed else None
         self.fire(name, Hook.STARTED)
+        if how == "other" and not resumed:
+            self.time_passes(50 * 3600)
+            self.bridge_tends(None)
 
     @rule(name=sessions)
     def owner_clears(self, name):

@@ -30,7 +30,8 @@ def attach(listening, name):
     listening.in_terminal("attach", name)
     if listening.host == "codex":
         agent.shows("cannot refuse shell mode")
-        agent.keys("Enter")
+        agent.shows("Press any key")
+        eventually(lambda: "Press any key" not in agent.cursor_line() or agent.keys("Enter"))
         agent.shows("Open restricted")
         # It ignores a key that comes too soon.
         eventually(lambda: agent.keys("Enter") or "Open restricted" not in agent.screen())
