@@ -42,6 +42,11 @@ class Account(NamedTuple):
     proof: str = ""
     authserv_id: str = ""
     signature: str = ""
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def owners_addresses(self) -> set[str]:
+        return {self.owner, *self.aliases}
 
 
 class Remote(NamedTuple):
@@ -176,9 +181,10 @@ def _complete(account: Account) -> Account:
     account = account._replace(
         address=mailbox,
         owner=address(account.owner or mailbox, "owner"),
+        aliases=tuple(address(alias, "aliases") for alias in account.aliases),
         ca_file=os.path.expanduser(account.ca_file),
     )
-    account = account._replace(**providers.defaults(account._asdict()))
+    account = Account(**account._asdict() | providers.defaults(account._asdict()))
     server(account.imap, "imap")
     server(account.smtp, "smtp")
     return account

@@ -71,17 +71,20 @@ def verdict():
 
 
 def answers():
-    from email_me.sessions.answers import choices, consent, control, is_terse
+    from email_me.model.thread import Reply
+    from email_me.sessions import choices
+    from email_me.sessions.answers import consent, is_terse, order
 
     options = [{"label": label} for label in ("Postgres", "Redis", "10")]
     questions = [{"question": f"Q{n}", "options": options, "multiSelect": n == 1} for n in range(3)]
 
     def check(raw):
         text = raw.decode(errors="replace")
-        for parser in (control, consent, is_terse):
-            parser(text)
+        is_terse(text)
+        for parser in (order, consent):
+            parser(Reply(None, text, 0, own=text), bool)
         for count in (1, 3):
-            assert all((choices(text, questions[:count]) or {}).values())
+            assert all((choices.read(text, questions[:count]) or {}).values())
 
     seeds = [
         "Stop。\nnow",

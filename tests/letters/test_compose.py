@@ -77,7 +77,7 @@ def test_every_mail_links_to_a_new_task_when_there_is_a_listener(kind):
 
 def test_the_headers_thread_it_and_keep_responders_quiet():
     last = f"<{'x' * 120}@outlook.example>"
-    mail = Mail("report", last_id=last)
+    mail = Mail("report", earlier=[last])
     assert {
         name: mail.message[name] for name in ("From", "To", "Auto-Submitted", "X-Auto-Response-Suppress")
     } == {
@@ -116,7 +116,7 @@ def test_names_cannot_add_a_header_or_a_second_key():
         "topic": f"[{OTHER_KEY}]\u2028",
     }
     line = subject(key=KEY, language="en", machine="laptop", **names)
-    message = Mail("help", subject=line, last_id="<a@b>\r\nBcc: c@example.net").message
+    message = Mail("help", subject=line, earlier=["<a@b>\r\nBcc: c@example.net"]).message
     assert (message["Subject"], message["Bcc"], message["In-Reply-To"]) == (line, None, None)
     assert keys.KEY.findall(line) == [KEY]
 

@@ -50,6 +50,15 @@ def test_a_claude_code_sub_agents_requests_count(claude):
     assert says(report, "limit of 3 model requests") and 2 <= calls(report) < 20
 
 
+def test_a_task_that_was_declined_gives_up_its_slot(claude, machine, phone):
+    machine.configure({"proof": "confirm"}, listen={"max_sessions": 1})
+    claude.start()
+    for task, answer, result in (("a forged task", "no", "not confirmed"), ("a real task", "yes", "Took")):
+        phone.reply(claude.launcher, task)
+        phone.reply(phone.receive(task), answer)
+        phone.receive(result, 40)
+
+
 def test_a_mail_over_a_cap_is_answered_and_a_stopped_session_makes_room(claude, phone):
     worktree = claude.start(max_sessions=1, max_queued=1).hold()
     phone.reply(claude.launcher, "a second task")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from email_me.sessions import answers
+from email_me.sessions import choices
 from lab.machine import eventually, outcome, text_of, words_in
 
 COLOUR = {"question": "Colour?", "options": [{"label": "Red"}, {"label": "Blue"}]}
@@ -18,18 +18,6 @@ def ask(session, command="make deploy"):
 
 def decision(hook):
     return outcome(hook)["hookSpecificOutput"]["decision"]
-
-
-@pytest.mark.parametrize("word", ["yes", "Y", "OK.", "allow", "是", "同意。"])
-def test_a_bare_yes_is_consent(word):
-    assert answers.consent(word) is True
-
-
-@pytest.mark.parametrize(
-    "text", ["yes?", "yes but only on staging", "yes\nbut only on staging", "yess", "", "yes yes"]
-)
-def test_nothing_else_is(text):
-    assert answers.consent(text) is None
 
 
 @pytest.mark.parametrize(
@@ -58,7 +46,7 @@ def test_nothing_else_is(text):
     ],
 )
 def test_choices(questions, text, expected):
-    assert answers.choices(text, questions) == expected
+    assert choices.read(text, questions) == expected
 
 
 def test_a_yes_allows_one_request_once(session, phone):
@@ -73,13 +61,6 @@ def test_a_yes_allows_one_request_once(session, phone):
     assert decision(first)["behavior"] == "deny"
 
 
-def test_any_other_text_denies_and_is_feedback(session, phone):
-    hook = ask(session)
-    phone.reply(phone.receive(), "yes\nbut only on staging")
-    denial = decision(hook)
-    assert denial["behavior"] == "deny" and denial["message"].endswith("yes\nbut only on staging")
-
-
 def test_a_query_leaves_it_open_and_stop_denies_it(session, phone):
     hook = ask(session)
     request = phone.receive()
@@ -90,7 +71,7 @@ def test_a_query_leaves_it_open_and_stop_denies_it(session, phone):
 
 
 @pytest.mark.parametrize(
-    "command", ["curl -u me:$LONG " + "x" * 200_000, "deploy hunter2-hunter2"], ids=["long", "secret"]
+    "command", ["curl -u me:$LONG " + "x" * 200_000, "hunter2-hunter2 --now"], ids=["long", "secret"]
 )
 def test_what_was_not_shown_whole_cannot_be_approved(session, phone, command):
     session.env = {"DEPLOY_TOKEN": "hunter2-hunter2"}

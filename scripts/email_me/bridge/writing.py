@@ -10,6 +10,8 @@ from email_me import git, letters, paths, scrub
 from email_me.config import Config
 from email_me.mail import read
 from email_me.model.letter import Json, Letter, LetterKind
+from email_me.model.reasons import Result
+from email_me.model.request import Decision, Request
 from email_me.model.session import Session, Snapshots
 from email_me.model.thread import Thread
 from email_me.sessions import listeners
@@ -20,6 +22,7 @@ class Written(NamedTuple):
     raw: bytes
     message_id: str
     snapshot: str | None
+    tells_of: list[int]  # the requests whose results it shows
 
 
 def take_baselines(store: Store) -> None:
@@ -42,6 +45,8 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
         snapshot = _add_changes(data, session, with_patch=letter.kind is LetterKind.DIFF)
     if session and data.get("lists_jobs"):
         data["jobs"] = [job.text for job in session.background.jobs if not job.is_agent]
+    untold = store.requests.untold_in(session) if session else []
+    data["results"] = [_result(request) for request in untold]
     if letter.kind is LetterKind.STATUS:
         listed = itertools.zip_longest(data["sessions"], data.get("threads", []))
         data["sessions"] = [_placed(store, config, *each) for each in listed]
@@ -53,7 +58,7 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
         subject=_subject(store, config, thread),
         key=thread.key,
         mark=letter.mark,
-        last_id=thread.last_id,
+        earlier=thread.mails,
         new_task_key=listeners.new_task_key(store, thread, session),
     )
     composed = letters.compose(letter.kind, data, envelope)
@@ -61,16 +66,19 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
     with store.transaction():
         store.outbox.set_quotable(letter, read.quotable(composed.message))
         if (request := store.requests.of(thread)) and request.kind.value == letter.kind.value:
-            store.requests.set_shown_whole(request, composed.whole)
+            store.requests.set_shown_whole(request, composed.whole or request.shown_whole)
     return Written(
         composed.raw,
         str(composed.message["Message-ID"]),
         snapshot if letter.kind is LetterKind.REPORT else None,
+        [request.id for request in untold],
     )
 
 
 def note_sent(store: Store, letter: Letter, written: Written) -> None:
     store.outbox.note_sent(letter)
+    for request_id in written.tells_of:
+        store.requests.note_told(request_id)
     thread = store.threads.note_mail(letter.thread_id, written.message_id)
     if written.snapshot and thread.session_id:
         session = store.sessions.get(thread.session_id)
@@ -86,6 +94,15 @@ def merge(same: list[Letter]) -> Json:
         earlier += [*letter.data.get("earlier", []), own if letter.kind is LetterKind.RUN else own["message"]]
     files = [file for letter in same for file in letter.data.get("files", [])]
     return same[-1].data | {"earlier": earlier[:-1], "files": files}
+
+
+def _result(request: Request) -> Json:
+    if request.choices:
+        return {"result": Result.CHOSEN.code, "what": "; ".join(request.choices.values())}
+    result = {Decision.ALLOW: Result.ALLOWED, Decision.DENY: Result.DENIED}.get(
+        request.decision or Decision.WORDS
+    )
+    return {"result": (result or Result.NOT_APPROVED).code, "what": request.subject.summary}
 
 
 def _hide_its_secrets(session: Session) -> None:

@@ -10,7 +10,20 @@ from email_me.errors import UserError, explain
 from email_me.log import failure
 
 # Each is a module here with a click command named `command`. Only the one that is run is imported.
-VERBS = ("setup", "doctor", "demo", "remote", "notify", "run", "listen", "attach", "status", "log", "bridge")
+VERBS = (
+    "setup",
+    "doctor",
+    "demo",
+    "remote",
+    "notify",
+    "run",
+    "listen",
+    "attach",
+    "status",
+    "forget",
+    "log",
+    "bridge",
+)
 
 
 class Verbs(click.Group):

@@ -13,7 +13,9 @@ from email_me.mail.imap import Found
 from email_me.mail.watch import Arrival
 from email_me.model.reason import Reason
 from email_me.model.refusals import Ignored
+from email_me.model.thread import Reply
 from email_me.sessions import answers
+from email_me.sessions.blocks import IsLearnt
 from email_me.store import Store
 
 
@@ -31,7 +33,7 @@ def show(file: Path, account: Account) -> bool:
         if len(raw) > admit.MAX_MAIL_BYTES:
             return False
         reading = admission.reading_of(raw, admission.StoreLedger(store), account)
-    return _show_reading(reading) and admitted
+        return _show_reading(reading, store.blocks.knows) and admitted
 
 
 def _show_judgement(store: Store, account: Account, raw: bytes, mail: Headers) -> bool:
@@ -59,9 +61,12 @@ def _show_judgement(store: Store, account: Account, raw: bytes, mail: Headers) -
     return True
 
 
-def _show_reading(reading: read.Reading) -> bool:
-    control = answers.control(reading.text)[0]
-    sure = not reading.doubt or control == "stop"
+def _show_reading(reading: read.Reading, is_learnt: IsLearnt) -> bool:
+    reply = Reply(
+        None, reading.passed_on, 0, doubt=reading.doubt, own=reading.text, unplaced=reading.unplaced
+    )
+    control, _ = answers.order(reply, is_learnt) or (None, "")
+    sure = not reading.doubt or control is not None
     if reading.doubt and not sure:
         terminal.bad(f"You would be asked. {letters.say(reading.doubt.code, 'en')}")
     terminal.say(f"\nRead as the control `{control}`:" if control else "\nRead as:")

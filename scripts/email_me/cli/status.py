@@ -7,12 +7,14 @@ import time
 import click
 
 from email_me import config, log
+from email_me.cli import terminal
 from email_me.errors import UserError
 from email_me.model.letter import Json, Summary
 from email_me.sessions import status, upkeep, waiting
 from email_me.store import Store, gate
 
 IGNORED_SHOWN = 5
+SHOWN_CHARACTERS = 70
 
 
 @click.command("status")
@@ -37,6 +39,9 @@ def command(as_json: bool) -> None:
         click.echo(f"Open request: {request['kind']}, until {_clock(request['deadline'])}")
     for letter in facts["unsent"]:
         click.echo(f"Unsent: a {letter['kind']} from {_clock(letter['since'])} {letter['error']}".strip())
+    for block in facts["learnt"]:
+        shown = terminal.visible(" ".join(block["text"].split()))[:SHOWN_CHARACTERS]
+        click.echo(f"Learnt block {block['id']}: {shown} (`email-me forget {block['id']}` forgets it)")
     for entry in facts["ignored"]:
         click.echo(entry)
 
@@ -88,6 +93,7 @@ def _facts(store: Store) -> Json:
         "sessions": [status.describe(store, session) for session in store.sessions.active()],
         "requests": [{"kind": r.kind, "deadline": r.deadline} for r in store.requests.open()],
         "unsent": [{"kind": m.kind, "since": m.created_at, "error": m.error} for m in store.outbox.unsent()],
+        "learnt": [block._asdict() for block in store.blocks.learnt()],
         "ignored": [entry for entry in log.read() if entry[20:].startswith("ignored")][-IGNORED_SHOWN:],
     }
 

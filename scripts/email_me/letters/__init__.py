@@ -7,7 +7,7 @@ import, since an update can delete the plugin's folder under a running bridge.
 from email.message import EmailMessage
 from typing import Any, NamedTuple
 
-from email_me.letters import mime, news, render, requests
+from email_me.letters import answers, mime, news, render, requests
 from email_me.letters.envelope import Envelope, subject
 from email_me.letters.page import Page
 from email_me.letters.wording import say
@@ -42,6 +42,7 @@ class Composed(NamedTuple):
 def compose(kind: LetterKind, data: dict[str, Any], envelope: Envelope) -> Composed:
     page = Page(data, envelope)
     _KINDS[kind](page)
+    answers.add(page)
     body = render.body(page)
     message = mime.message(envelope, body.text, body.html, body.attachments)
     return Composed(message, message.as_bytes(), body.whole)

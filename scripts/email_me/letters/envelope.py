@@ -1,5 +1,6 @@
 """Where a mail goes and which thread it joins. A subject is one line, and ends with its only key."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -19,7 +20,7 @@ class Envelope(NamedTuple):
     subject: str
     key: str
     mark: str
-    last_id: str = ""
+    earlier: Sequence[str] = ()  # the Message-IDs of the thread so far
     new_task_key: str = ""
 
     def mailto(self, subject: str, body: str = "") -> str:

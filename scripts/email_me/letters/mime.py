@@ -25,11 +25,10 @@ def message(envelope: Envelope, text: str, html: str, attachments: list[Attachme
     mail["Date"] = utils.localtime()
     mail.set_raw("Message-ID", _id(envelope, envelope.mark.removeprefix("#")))
     # The root is never sent. It carries the key even where a provider rewrites Message-IDs.
-    references = [_id(envelope, "thread")]
-    if _MESSAGE_ID.fullmatch(last := envelope.last_id.strip()):
-        mail.set_raw("In-Reply-To", last)
-        references.append(last)
-    mail.set_raw("References", " ".join(references))
+    earlier = list(filter(_MESSAGE_ID.fullmatch, map(str.strip, envelope.earlier)))
+    if earlier:
+        mail.set_raw("In-Reply-To", earlier[-1])
+    mail.set_raw("References", "\n ".join([_id(envelope, "thread"), *earlier]))
     mail[keys.MARKER_HEADER] = "1"
     mail["Auto-Submitted"] = "auto-generated"
     mail["X-Auto-Response-Suppress"] = "All"

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 from email_me.letters import wording
 from email_me.letters.characters import MARK_SIGN, as_on_a_terminal
 from email_me.letters.envelope import Envelope
-from email_me.scrub import scrub_all
+from email_me.scrub import scrub_content
 
 # Each is laid out in blocks.html and blocks.txt.
 Shape = Literal[
@@ -44,12 +44,10 @@ class Page:
     def __init__(self, data: dict[str, Any], envelope: Envelope) -> None:
         # Colour codes go first, since one in the middle of a secret would hide it from the scrubber.
         data = _without_terminal_codes(data)
-        clean = scrub_all(data)
-        assert isinstance(clean, dict)
-        self.data: dict[str, Any] = clean
+        self.data = scrub_content(data)
         # Only for what is ours and must not be scrubbed: paths to read, and other threads' subjects.
         self.unscrubbed = data
-        self.scrubbed = bool(data.get("scrubbed")) or clean != data
+        self.scrubbed = bool(self.data["scrubbed"])
         self.envelope = envelope
         self.replies: bool = data.get("replies", True)
         self.outcome = ""
@@ -67,7 +65,8 @@ class Page:
 
     @property
     def altered(self) -> bool:
-        return self.scrubbed or any(MARK_SIGN.search(f"{b.label} {b.text} {b.extra}") for b in self.blocks)
+        hides_more = not self.data["only_literals"]
+        return hides_more or any(MARK_SIGN.search(f"{b.label} {b.text} {b.extra}") for b in self.blocks)
 
     def say(self, word: str, /, **fields: object) -> str:
         return wording.fill(word, self.envelope.language, fields)

@@ -134,7 +134,8 @@ def _render(template: str, page: Page, blocks: list[Block], *, cut: bool, colour
     headline = _SIGNS[page.outcome] + one_line(page.headline, MAX_HEADLINE)
     approvable = not cut and not page.altered
     scrubbed = page.scrubbed and any(HIDDEN in block.text for block in blocks)
-    asides = [page.say("layout_cut")] * cut + [page.say("layout_scrubbed")] * scrubbed
+    asides = [page.say("layout_cut")] * cut
+    asides += [page.say("layout_literal" if page.approval and approvable else "layout_scrubbed")] * scrubbed
     if page.approval and not approvable:
         asides.append(page.say("layout_not_whole"))
     if page.data.get("caveat"):

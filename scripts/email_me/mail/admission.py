@@ -53,7 +53,7 @@ class OneMail(NamedTuple):
     words: str = ""
 
     def thread(self, key: str) -> Thread | None:
-        return Thread(0, key, ThreadKind.MACHINE, None, "", "", None, "", 0, 0) if key == self.key else None
+        return Thread(0, key, ThreadKind.MACHINE, None, "", "", None, [], 0, 0) if key == self.key else None
 
     def has_seen(self, fingerprints: Iterable[str]) -> bool:
         return False
@@ -122,7 +122,12 @@ def judge(
 
 def reading_of(raw: bytes, ledger: Ledger, account: Account) -> read.Reading:
     return read.read(
-        raw, sent=ledger.quotable, address=account.address, owner=account.owner, signature=account.signature
+        raw,
+        sent=ledger.quotable,
+        address=account.address,
+        owner=account.owner,
+        aliases=account.aliases,
+        signature=account.signature,
     )
 
 

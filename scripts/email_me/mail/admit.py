@@ -20,8 +20,8 @@ _IN_SHORT: dict[Reason, str] = {
     Ignored.NO_KEY: "it bears no key",
     Refusal.TWO_KEYS: "it bears the keys of two threads",
     Refusal.MALFORMED: "its header is malformed",
-    Refusal.NOT_THE_OWNER: "its sender is not exactly the owner",
-    Refusal.SENT_TO_OTHERS: "it is not addressed to our mailbox alone",
+    Refusal.NOT_THE_OWNER: "its sender is not exactly the owner or an alias",
+    Refusal.SENT_TO_OTHERS: "it is addressed to someone besides our mailbox and the owner",
     Refusal.NOT_IN_SENT: "it is not in the Sent folder",
     Refusal.FAILED_VERDICT: "it shows a failed sender check",
     Refusal.NO_VERDICT: "the provider's verdict does not vouch for its sender",
@@ -40,10 +40,16 @@ def refusal(mail: Headers, account: Account, *, key: str, sent: bool) -> Refusal
         return Ignored.AUTOMATIC
     if mail.malformed:
         return Refusal.MALFORMED
-    if mail.senders != [account.owner]:
+    if len(mail.senders) != 1 or mail.senders[0] not in account.owners_addresses:
         return Refusal.NOT_THE_OWNER
     # The owner's own forward of a report has the right sender, key and signature.
-    if mail.recipients != {account.address}:
+    if account.address not in mail.recipients or mail.recipients - {
+        account.address,
+        *account.owners_addresses,
+    }:
+        return Refusal.SENT_TO_OTHERS
+    # Cc is often unsigned, so whoever got a blind copy of a mail to the owner could add us there.
+    if account.address not in mail.addresses_in("to") and not signature.answers_thread(mail.subject, key):
         return Refusal.SENT_TO_OTHERS
     if not key and (mail.is_reply or account.proof not in PROVING):
         return Ignored.NO_KEY
@@ -56,7 +62,7 @@ def body_refusal(
     """What is left to check once the header has passed. Raises `Unreachable` if DNS does not answer."""
     if account.proof != "dkim":
         return None
-    candidates = signature.candidates(mail, providers.domain_of(account.owner), key)
+    candidates = signature.candidates(mail, providers.domain_of(mail.senders[0]), key)
     return (
         None if signature.verifies(raw, candidates, resolver or signature.look_up) else Refusal.BAD_SIGNATURE
     )
@@ -64,7 +70,7 @@ def body_refusal(
 
 def is_meant_for_us(mail: Headers, account: Account) -> bool:
     """Whether a mail with no key is any of our business. In the owner's own mailbox, most is not."""
-    if account.owner not in mail.senders:
+    if not account.owners_addresses.intersection(mail.senders):
         return False
     shared = account.proof == "sent" or account.owner == account.address
     return not shared or mail.subject.strip().lower().startswith(keys.SENDER_NAME)
@@ -90,7 +96,7 @@ def check_settings(account: Account) -> None:
 
 
 def _unproved(mail: Headers, account: Account, key: str, sent: bool) -> Refusal | None:
-    stamps, domain = mail.all("authentication-results"), providers.domain_of(account.owner)
+    stamps, domain = mail.all("authentication-results"), providers.domain_of(mail.senders[0])
     if account.proof == "sent":
         if verdict.shows_failure(stamps):
             return Refusal.FAILED_VERDICT

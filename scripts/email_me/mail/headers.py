@@ -58,7 +58,10 @@ class Headers:
 
     @property
     def recipients(self) -> set[str]:
-        values = (value for name in ("to", "cc", "bcc") for value in self.all(name))
+        return self.addresses_in("to", "cc", "bcc")
+
+    def addresses_in(self, *names: str) -> set[str]:
+        values = (value for name in names for value in self.all(name))
         return {address for value in values for address in _addresses(value)}
 
     @property

@@ -4,7 +4,7 @@ from enum import IntEnum, StrEnum, auto
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from email_me.model.reason import Reason
-from email_me.model.reasons import Caveat, Doing, Ending
+from email_me.model.reasons import Again, Caveat, Doing, Ending
 from email_me.model.request import Question
 
 Json = dict[str, Any]
@@ -60,6 +60,7 @@ class Content(TypedDict, total=False):
     replies: bool  # a reply to it can run
     deadline: float
     quote: str  # the owner's own words
+    not_passed_on: str  # and those of them that stood beside a control
     detail: str  # the host's or a server's
     # A report or a note
     message: str
@@ -80,6 +81,8 @@ class Content(TypedDict, total=False):
     folder: str
     plan: str
     questions: list[Question]
+    again: Again
+    block: str  # what stood beside an answer, and may be a signature
     # A status, with the thread of each session where they are listed
     sessions: list[Summary]
     threads: list[int]

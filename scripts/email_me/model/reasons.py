@@ -25,6 +25,7 @@ class Unrun(Reason):
     NOT_CONFIRMED = auto()
     NOT_CONFIRMABLE = auto()
     WHICH_SESSION = auto()
+    NEEDS_A_THREAD = auto()
     TOO_MANY_SESSIONS = auto()
     TOO_MANY_QUEUED = auto()
 
@@ -70,10 +71,30 @@ class Answer(Reason):
     DOES_NOT_FIT = auto()
     DO_NOT_FIT = auto()
     PARTIAL = auto()
+    WRONG_THREAD = auto()
     DISARMED = auto()
     DISARMED_UNRUN = auto()
     HALTED = auto()
     HALTED_UNRUN = auto()
+
+
+class Again(Reason):
+    """Why a request is mailed once more."""
+
+    STILL_OPEN = auto()
+    UNSURE = auto()
+    BLOCK = auto()
+    BLOCK_DIFFERS = auto()
+    BLOCK_BY_CHOICE = auto()
+
+
+class Result(Reason):
+    """What an answer did, for the session's next mail."""
+
+    ALLOWED = auto()
+    DENIED = auto()
+    NOT_APPROVED = auto()
+    CHOSEN = auto()
 
 
 class News(Reason):

@@ -7,6 +7,9 @@ from typing import NamedTuple, NotRequired, TypedDict
 from email_me.model.reasons import Closure, Settled
 from email_me.model.session import bell_of
 
+# A consent that holds whatever a mail app adds to it.
+AS_SHOWN = "yes, exactly as shown"
+
 
 class RequestKind(StrEnum):
     PERMISSION = auto()
@@ -26,7 +29,7 @@ class Stage(StrEnum):
 class Decision(StrEnum):
     ALLOW = auto()
     DENY = auto()
-    WORDS = auto()  # the answer to a `notify --wait`
+    WORDS = auto()  # neither yes nor no, or the answer to a `notify --wait`
     STOP = auto()
 
 
@@ -66,6 +69,8 @@ class Request(NamedTuple):
     words: str  # the owner's, with the decision
     choices: dict[str, str]  # by question, so far
     deadline: float
+    askings: int  # how often the owner was asked what an answer meant
+    doubted: list[str]  # the fingerprints of the blocks that they were asked about
 
     @property
     def bell(self) -> str:

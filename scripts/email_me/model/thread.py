@@ -24,9 +24,16 @@ class Thread(NamedTuple):
     subject: str  # fixed by its first mail
     topic: str  # the subject of the owner's fresh mail
     closed: Closure | None
-    last_id: str  # the Message-ID that our next mail answers
+    mails: list[str]  # the Message-IDs of its first and its latest mails, oldest first
     opened_at: float
     used_at: float
+
+
+class Block(NamedTuple):
+    """A signature, disclaimer or banner that the owner has confirmed as such."""
+
+    id: int
+    text: str
 
 
 class Reply(NamedTuple):

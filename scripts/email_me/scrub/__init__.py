@@ -8,6 +8,7 @@ No group in a pattern repeats possessively: Python gets that wrong before 3.11.5
 import os
 import re
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from email_me.keys import KEY
 
@@ -77,6 +78,19 @@ def scrub_all(value: object) -> object:
     if isinstance(value, tuple):
         return tuple(map(scrub_all, value))
     return [scrub_all(item) for item in value] if isinstance(value, list) else value
+
+
+def scrub_content(data: dict[str, Any]) -> dict[str, Any]:
+    """A mail's data, noting whether this or an earlier pass hid anything, and anything that could matter."""
+    clean = scrub_all(data)
+    assert isinstance(clean, dict)
+    changed = [name for name in data if clean.get(name) != data[name]]
+    harmless = not changed or (changed == ["input"] and hides_only_literals(data["input"]))
+    scrubbed = bool(data.get("scrubbed"))
+    return clean | {
+        "scrubbed": scrubbed or bool(changed),
+        "only_literals": harmless and (not scrubbed or bool(data.get("only_literals"))),
+    }
 
 
 def hides_only_literals(value: object) -> bool:

@@ -1,13 +1,17 @@
-"""What the owner's words mean: a control, a yes or no, or choices. Pure."""
+"""What the owner's words mean: a control, or a yes or no. Pure."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from email_me.model.request import Question, labels_of, markers_of, numbers_in
+from email_me.model.request import AS_SHOWN
+from email_me.model.thread import Reply
+from email_me.sessions import blocks
+from email_me.sessions.blocks import IsLearnt
+from email_me.sessions.consent import Stance, stance
 
 Control = Literal["stop", "/stop", "/status", "/diff", "/help"]
+STOPS = ("stop", "/stop")
 
 _CONTROLS: dict[str, Control] = {
     "stop": "stop",
@@ -18,101 +22,89 @@ _CONTROLS: dict[str, Control] = {
     "/diff": "/diff",
     "/help": "/help",
 }
-_YES = ("yes", "y", "ok", "allow", "是", "同意")
-_NO = ("no", "n", "deny", "否", "不", "拒绝", "不同意")
-_GOING_ON = (
-    "continue",
-    "go on",
-    "go ahead",
-    "carry on",
-    "keep going",
-    "next",
-    "proceed",
-    "retry",
-    "继续",
-    "下一步",
-)
+_GOING_ON = ("continue", "go on", "carry on", "keep going", "next", "proceed", "retry", "继续", "下一步")
+_NO = ("no", "n", "nope", "no thanks", "deny", "否", "不", "不行", "拒绝", "不同意")
 _LONGEST_WORD = 40
-_MARKER = r"\d{1,9}|(?<![a-z])[a-z](?![a-z])"
-_MARKERS = re.compile(rf"(?:{_MARKER})(?:(?:[\s,;、&+]|and|和)+(?:{_MARKER}))*")
-_NUMBERED = re.compile(r"\s*[QqＱ]?(\d{1,2})\s*(?:[:：)）]|[.．](?!\d))(.*)")
+_BANNER_LINES = 12
+_BANNER = re.compile(r"extern|outside|caution|warning|sender|phishing|外部|发件人|警告", re.IGNORECASE)
 
 
-def control(text: str) -> tuple[Control | None, str]:
-    """The control, and the words that came after it, which only `stop` may have."""
-    first, _, rest = text.strip().partition("\n")
-    found = _CONTROLS.get(_bare(first))
-    return (found, rest.strip()) if found == "stop" or not rest.strip() else (None, "")
+class Order(NamedTuple):
+    control: Control
+    rest: str  # the words around it, which are not passed on
 
 
-def consent(text: str) -> bool | None:
-    """True or False for a bare yes or no, and None for anything else."""
-    word = _bare(text)
-    return True if word in _YES else False if word in _NO else None
+class Consent(NamedTuple):
+    stance: Stance
+    unknown: list[str]  # blocks beside a consent that may be a signature, or may be meant
+
+
+def order(reply: Reply, is_learnt: IsLearnt) -> Order | None:
+    """A control counts on the first line, or alone under a gateway's banner, whatever follows."""
+    lines, signature = blocks.above_signature(reply.own or reply.unplaced)
+    at = next((at for at, line in enumerate(lines[:_BANNER_LINES]) if bare(line) in _CONTROLS), None)
+    if at is None or (blocks.unknown_in(is_learnt, lines[:at]) and not _stands_alone(lines, at)):
+        return None
+    control = _CONTROLS[bare(lines[at])]
+    if reply.doubt and control not in STOPS:
+        return None
+    footer = reply.unplaced.split("\n") if reply.own else []
+    rest = blocks.unknown_in(is_learnt, lines[:at], lines[at + 1 :], footer)
+    rest += blocks.paragraphs(signature) if blocks.has_a_condition(signature[:_BANNER_LINES]) else []
+    return Order(control, "\n\n".join(rest))
+
+
+def consent(reply: Reply, is_learnt: IsLearnt) -> Consent:
+    found = blocks.find(reply, _says_yes, is_learnt)
+    if found is None:
+        lines, signature = blocks.above_signature(reply.own[: blocks.MAX_CHARACTERS])
+        said = stance("\n\n".join(blocks.unknown_in(is_learnt, lines)))
+        # A consent that `find` did not take has a condition somewhere.
+        unsure = said is Stance.UNSURE and not blocks.has_a_condition(signature)
+        return Consent(said if unsure or said is Stance.REFUSAL else Stance.OTHER, [])
+    # "yes" and then "thanks" on a line of its own is one consent.
+    own = [block for block in found.unknown if stance(f"yes. {block}") is not Stance.CONSENT]
+    if any(map(_objects, (line for block in own for line in block.split("\n")))):
+        return Consent(Stance.OTHER, [])
+    return Consent(Stance.CONSENT, [] if bare(found.answer) == AS_SHOWN else own)
+
+
+def is_bare_no(reply: Reply) -> bool:
+    return bare("\n".join(blocks.above_signature(reply.own)[0])) in _NO
 
 
 def is_terse(text: str) -> bool:
-    """A yes or no, a choice, or a word to go on."""
-    word = _bare(text)
-    return consent(text) is not None or word in _GOING_ON or bool(_MARKERS.fullmatch(word))
+    """Whether it opens with a yes or no, a choice, or a word to go on."""
+    first = text.strip().partition("\n")[0]
+    word = bare(first)
+    chooses = re.fullmatch(r"[\d\s,:]+|[a-z]", word)
+    return bool(word and (chooses or word in _GOING_ON or stance(first) in (Stance.CONSENT, Stance.REFUSAL)))
 
 
-def choices(text: str, questions: Sequence[Question]) -> dict[str, str] | None:
-    """Answers by question, for as many as the text gives. None when it does not fit them."""
-    parts = _by_question(text, len(questions))
-    answers = {
-        questions[number - 1]["question"]: _choice(part, questions[number - 1]) for number, part in parts
-    }
-    fits = answers and len(answers) == len(parts) and all(answers.values())
-    return answers if fits else None
-
-
-def _by_question(text: str, count: int) -> list[tuple[int, str]]:
-    if count == 1:
-        return [(1, text)]
-    lines = [line for line in text.splitlines() if line.strip()]
-    if not any(_NUMBERED.fullmatch(line) for line in lines):
-        bare_markers = len(lines) == count and all(_MARKERS.fullmatch(_bare(line)) for line in lines)
-        return list(enumerate(lines, 1)) if bare_markers else []
-    parts: list[tuple[int, list[str]]] = []
-    for line in lines:
-        if numbered := _NUMBERED.fullmatch(line):
-            parts.append((int(numbered[1]), [numbered[2]]))
-        elif parts:
-            parts[-1][1].append(line)
-        else:
-            return []  # words that belong to no question would be lost
-    known = all(1 <= number <= count for number, _ in parts)
-    return [(number, "\n".join(words)) for number, words in parts] if known else []
-
-
-def _choice(text: str, question: Question) -> str:
-    """The chosen labels, or free text. Empty when the numbers or letters do not fit."""
-    labels, word = labels_of(question), _bare(text)
-    if named := [label for label in labels if word and _bare(label) == word]:
-        return named[0]
-    lettered = "A" in markers_of(question)
-    if not _MARKERS.fullmatch(word) or not (lettered or re.search(r"\d", word)):
-        return text.strip()
-    by_marker = dict(zip(map(str.lower, markers_of(question)), labels, strict=True))
-    chosen = [
-        by_marker.get(marker) or (_numbered(marker, labels) if lettered else "")
-        for marker in dict.fromkeys(re.findall(_MARKER, word))
-    ]
-    fits = all(chosen) and (len(chosen) == 1 or question.get("multiSelect"))
-    return ", ".join(chosen) if fits else ""
-
-
-def _numbered(marker: str, labels: list[str]) -> str:
-    """Where the options have letters, a number is never a place in the list. It may be in one label."""
-    holding = [label for label in labels if marker.isdecimal() and int(marker) in numbers_in(label)]
-    return holding[0] if len(holding) == 1 else ""
-
-
-def _bare(text: str) -> str:
+def bare(text: str) -> str:
     """A short text without its letter case, width, invisible characters and full stop."""
     text = text.strip()
     if len(text) > _LONGEST_WORD:
         return ""
     visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
     return visible.casefold().strip().rstrip(".。!").strip()
+
+
+def _says_yes(line: str) -> bool:
+    return bare(line) == AS_SHOWN or stance(line) is Stance.CONSENT
+
+
+def _objects(line: str) -> bool:
+    """A short refusal or a question is the owner's. A disclaimer's "do not forward this" is longer."""
+    short = len(line.strip()) <= _LONGEST_WORD // 2
+    return line.rstrip().endswith(("?", "？")) or (short and stance(line) is Stance.REFUSAL)
+
+
+def _stands_alone(lines: list[str], at: int) -> bool:
+    """Under "Run these:" or in a code block, the word is part of an instruction."""
+    above = "\n".join(lines[:at]).rstrip()
+    if above.endswith((":", "：")) or "```" in above or lines[at][:1].isspace():
+        return False
+    return bool(_BANNER.search(above)) or not any(
+        line.strip() for line in (lines[at - 1], *lines[at + 1 : at + 2])
+    )

@@ -17,6 +17,11 @@ from email_me.store import Store, gate
 from email_me.ways.block import Block
 
 SUMMARY_CHARACTERS = 200
+_DENIED = "email-me: The user said no, by email. Their words:"
+_NOT_APPROVED = (
+    "email-me: This was not approved as it stands, and did not run. The user answered by email with more "
+    "than a plain yes or no. Follow their words, and ask again if it is still needed. Their words:"
+)
 
 
 def asked(store: Store, session: Session, event: Event, emit: Emit) -> None:
@@ -115,7 +120,10 @@ def _shown(kind: RequestKind, event: Event) -> Content:
 
 
 def _summary(event: Event) -> str:
-    detail = str(event.input.get("command") or event.input.get("file_path") or "")
+    detail = next(
+        (str(event.input[name]) for name in ("command", "file_path", "url", "plan") if name in event.input),
+        "",
+    )
     line = " ".join(scrub(f"{event.tool}: {detail}"[: 4 * SUMMARY_CHARACTERS]).split()).rstrip(":")
     return "".join(filter(str.isprintable, line))[:SUMMARY_CHARACTERS]
 
@@ -141,12 +149,10 @@ def _outcome(session: Session, request: Request, event: Event) -> Outcome | None
     if request.decision is Decision.ALLOW:
         # A bare allow does not approve a plan.
         return Outcome("allow", input=event.input if request.kind is RequestKind.PLAN else None)
-    denial = "The user said no, by email."
-    if request.words:
-        denial = deliver.fitted(
-            session, Block(), f"{denial} Their words:", request.words, f"request-{request.id}"
-        )
-    return Outcome("deny", denial)
+    introduction = _DENIED if request.decision is Decision.DENY else _NOT_APPROVED
+    return Outcome(
+        "deny", deliver.fitted(session, Block(), introduction, request.words, f"request-{request.id}")
+    )
 
 
 def _reads_its_own_file(session: Session, event: Event) -> bool:

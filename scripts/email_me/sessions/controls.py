@@ -11,12 +11,13 @@ from email_me.store import Store
 
 
 def obey(store: Store, thread: Thread, session: Session, control: Control, rest: str) -> None:
+    content: Content = {"not_passed_on": rest}
     if control == "/status":
-        store.outbox.add(thread, LetterKind.STATUS, {"sessions": [status.describe(store, session)]})
+        store.outbox.add(thread, LetterKind.STATUS, content | {"sessions": [status.describe(store, session)]})
     elif control == "/diff":
-        store.outbox.add(thread, LetterKind.DIFF, {})
+        store.outbox.add(thread, LetterKind.DIFF, content)
     elif control == "/help":
-        store.outbox.add(thread, LetterKind.HELP, {})
+        store.outbox.add(thread, LetterKind.HELP, content)
     else:
         halts.order(store, thread, session, rest, disarm=control == "stop")
 

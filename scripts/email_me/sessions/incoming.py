@@ -28,15 +28,16 @@ def accept(store: Store, config: Config, replies: list[Reply]) -> None:
     """Take a whole backlog, oldest first. Nothing is handed over before the commit, so a later stop wins."""
     for reply in replies:
         thread = store.threads.note_mail((reply.thread or _fresh_thread(store, reply)).id, reply.message_id)
-        _take(store, config, thread, reply._replace(text=without_keys(reply.text).replace("\0", "")))
+        text, own, unplaced = (
+            without_keys(each).replace("\0", "") for each in (reply.text, reply.own, reply.unplaced)
+        )
+        _take(store, config, thread, reply._replace(text=text, own=own, unplaced=unplaced))
 
 
 def _take(store: Store, config: Config, thread: Thread, reply: Reply) -> None:
     if thread.closed:
         return notices.refuse(store, thread, thread.closed)
-    control, rest = answers.control(reply.text)
-    if reply.doubt and control != "stop":
-        control = None
+    control, rest = answers.order(reply, store.blocks.knows) or (None, "")
     record = store.inbox.add(thread, reply.text, reply.arrived_at, prompt=responders.is_prompt(store))
     if control is None and responders.echoes(store, record):
         store.inbox.move(record, Progress.ECHO)
@@ -44,14 +45,14 @@ def _take(store: Store, config: Config, thread: Thread, reply: Reply) -> None:
         return notices.refuse(store, thread, Unrun.RESPONDER, quote=reply.text)
     if reply.doubt and not control:
         return queue.give_back(store, record, reply.doubt)
-    if thread.kind is ThreadKind.LAUNCHER and control in ("stop", "/stop"):
-        return listeners.stop(store, thread, control, rest)
+    if thread.kind is ThreadKind.LAUNCHER and control in answers.STOPS:
+        return listeners.stop(store, thread, rest, for_good=control == "stop")
     if thread.kind is ThreadKind.LAUNCHER and not control:
         if not (task := listeners.new_task(store, config, thread, record)):
             return None
         record, thread = task, store.threads.get(task.thread_id)
     if thread.session_id is None:
-        return _without_session(store, thread, control)
+        return _without_session(store, thread, control, rest)
     session = store.sessions.get(thread.session_id)
     if control:
         log.write(f"session {session.host_id}: {control} by mail")
@@ -60,18 +61,23 @@ def _take(store: Store, config: Config, thread: Thread, reply: Reply) -> None:
 
 
 def _for_the_agent(store: Store, config: Config, session: Session, record: Instruction, reply: Reply) -> None:
-    request = store.requests.of(store.threads.get(record.thread_id))
-    request = request and requests.refreshed(store, request)
+    thread = store.threads.get(record.thread_id)
+    request = store.requests.of(thread)
+    request = request and decisions.refreshed(store, request, session)
+    is_open = request is not None and request.state is Stage.OPEN
+    if request and not is_open and request.kind is not RequestKind.NOTIFY:
+        store.outbox.notice(thread, request.why or Settled.ANSWERED, quote=reply.text, outcome="failed")
+        return None
     if request and request.kind is RequestKind.CONFIRM:
-        return _confirm(store, config, request, session, reply.text)
+        return _confirm(store, config, request, session, reply)
+    if not is_open and decisions.in_the_wrong_thread(store, session, thread, reply):
+        return None
     if listeners.queue_is_full(store, config, session):
         return queue.give_back(store, record, Unrun.TOO_MANY_QUEUED, limit=config.listen.max_queued)
     record = _with_files(store, session, record, reply)
     if request and request.kind is not RequestKind.NOTIFY:
-        # A logo that came with a bare yes does not make it feedback.
-        bare = answers.consent(reply.text) is not None or request.kind is RequestKind.QUESTION
-        decisions.answer(store, request, session, reply.text if bare else record.text)
-    elif request and request.state is Stage.OPEN:
+        decisions.answer(store, request, reply, record.text)
+    elif request and is_open:
         requests.decide(store, request, Decision.WORDS, record.text)
     elif reply.proved:
         _enqueue(store, config, session, record)
@@ -85,15 +91,15 @@ def _for_the_agent(store: Store, config: Config, session: Session, record: Instr
 def _fresh_thread(store: Store, reply: Reply) -> Thread:
     """A fresh mail is a question for the watching session, when there is exactly one."""
     watchers = [session for session in store.sessions.watching() if arming.watching(store, session)]
-    asks = len(watchers) == 1 and answers.control(reply.text)[0] is None
+    asks = len(watchers) == 1 and not answers.order(reply, store.blocks.knows)
     return store.threads.open(ThreadKind.FRESH, watchers[0].id if asks else None, topic=reply.subject)
 
 
-def _without_session(store: Store, thread: Thread, control: answers.Control | None) -> None:
+def _without_session(store: Store, thread: Thread, control: answers.Control | None, rest: str) -> None:
     if control == "/help":
-        store.outbox.add(thread, LetterKind.HELP, {})
+        store.outbox.add(thread, LetterKind.HELP, {"not_passed_on": rest})
     elif control == "/status":
-        controls.list_sessions(store, thread)
+        controls.list_sessions(store, thread, not_passed_on=rest)
     else:
         controls.list_sessions(store, thread, reason=Unrun.WHICH_SESSION)
 
@@ -124,16 +130,14 @@ def _enqueue(store: Store, config: Config, session: Session, instruction: Instru
         log.write(f"instruction {instruction.ref}: queued for {session.host_id}")
 
 
-def _confirm(store: Store, config: Config, request: Request, session: Session, text: str) -> None:
-    held = next(
-        (each for each in store.inbox.of(session, Progress.HELD) if each.id == request.subject.holds), None
-    )
-    if request.state is not Stage.OPEN or held is None:
-        why = request.why or Settled.ANSWERED
-        store.outbox.notice(store.threads.get(request.thread_id), why, quote=text, outcome="failed")
+def _confirm(store: Store, config: Config, request: Request, session: Session, reply: Reply) -> None:
+    decision = decisions.judged(store, request, reply)
+    if decision is None:
         return
     requests.close(store, request, Settled.ANSWERED)
-    if answers.consent(text) and request.shown_whole:
+    held = store.inbox.get(request.subject.holds)
+    if decision is Decision.ALLOW and request.shown_whole:
         _enqueue(store, config, session, held)
     else:
-        queue.give_back(store, held, Unrun.NOT_CONFIRMED if request.shown_whole else Unrun.NOT_CONFIRMABLE)
+        why = Unrun.NOT_CONFIRMED if request.shown_whole else Unrun.NOT_CONFIRMABLE
+        queue.give_back(store, held, why, not_passed_on=reply.text if decision is Decision.WORDS else "")

@@ -14,7 +14,6 @@ from email_me.model.reasons import Caveat, Closure, Ending, News, Unrun
 from email_me.model.session import Mode, Route, Session, Snapshots
 from email_me.model.thread import UNRUN, Instruction, Progress, Thread, ThreadKind
 from email_me.sessions import arming, halts, queue, reports
-from email_me.sessions.answers import Control
 from email_me.sessions.lifecycle import Happened
 from email_me.sessions.transitions import apply
 from email_me.store import Store, bells
@@ -47,7 +46,7 @@ def new_task(store: Store, config: Config, launcher: Thread, task: Instruction) 
     store.sessions.set_route(session, Route(listener=launcher.id), Headless.name)
     store.sessions.set_snapshots(session, Snapshots("", ""))
     topic = task.text.strip().partition("\n")[0]
-    thread = store.threads.open(ThreadKind.SESSION, session.id, topic=topic, last_id=launcher.last_id)
+    thread = store.threads.open(ThreadKind.SESSION, session.id, topic=topic, mails=launcher.mails[-1:])
     return store.inbox.set_thread(task, thread)
 
 
@@ -63,16 +62,16 @@ def queue_is_full(store: Store, config: Config, session: Session) -> bool:
     return len(store.inbox.of(session, Progress.HELD, Progress.QUEUED)) >= config.listen.max_queued
 
 
-def stop(store: Store, launcher: Thread, control: Control, rest: str) -> None:
+def stop(store: Store, launcher: Thread, rest: str, *, for_good: bool) -> None:
     """In the launcher's thread, `stop` ends the listener and `/stop` halts each of its sessions."""
-    if control == "stop":
+    if for_good:
         close(store, launcher.id, News.LISTENER_STOPPED, quote=rest)
         return
     busy = [each for each in store.sessions.of_listener(launcher.id) if each.armed and _busy(store, each)]
     for session in busy:
-        halts.order(store, store.threads.of(session), session, "", disarm=False)
+        halts.order(store, store.threads.of(session), session, rest, disarm=False)
     if not busy:
-        store.outbox.notice(launcher, Caveat.NOTHING_RUNNING)
+        store.outbox.notice(launcher, Caveat.NOTHING_RUNNING, not_passed_on=rest)
 
 
 def report(store: Store, session: Session, message: str, ending: Ending, /, **more: Unpack[Content]) -> None:

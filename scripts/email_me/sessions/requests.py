@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from email_me import log
 from email_me.model.letter import Content, LetterKind
-from email_me.model.reasons import Answer, Closure, Settled, Unrun
+from email_me.model.reasons import Again, Answer, Closure, Settled, Unrun
 from email_me.model.request import Decision, Request, RequestKind, Stage, Subject
 from email_me.model.session import Session
 from email_me.model.thread import Progress, ThreadKind
+from email_me.scrub import scrub
 from email_me.sessions import queue, waiting
 from email_me.store import Store, bells
 
+MAX_BLOCK = 2000
 _BY_A_PERSON = (Settled.ANSWERED, Settled.AT_THE_KEYBOARD, Settled.LEFT_TO_THE_KEYBOARD)
 
 
@@ -23,8 +25,14 @@ def open_request(
 ) -> Request:
     """Mail `shown` to the owner in a new thread."""
     thread, deadline = store.threads.open(ThreadKind.REQUEST, session.id), store.now() + seconds
-    store.outbox.add(thread, letter_kind(kind), shown | {"deadline": deadline})
-    return store.requests.add(thread, kind, subject, deadline)
+    letter = store.outbox.add(thread, letter_kind(kind), shown | {"deadline": deadline})
+    return store.requests.add(thread, kind, subject, letter)
+
+
+def mail_again(store: Store, request: Request, why: Again, block: str = "") -> None:
+    more: Content = {"again": why, "block": scrub(block)[:MAX_BLOCK]}
+    thread = store.threads.get(request.thread_id)
+    store.outbox.add(thread, letter_kind(request.kind), store.requests.shown(request) | more)
 
 
 def ask(
@@ -46,7 +54,7 @@ def ask(
         yield request
         with store.transaction():
             if store.requests.get(request.id).state is Stage.ANSWERED:
-                store.requests.pass_on(request)
+                store.requests.pass_on(store.requests.get(request.id))
 
 
 def decide(store: Store, request: Request, decision: Decision, words: str = "") -> None:

@@ -18,6 +18,7 @@ from email_me.model.reasons import News
 from email_me.model.session import Activity, Session
 from email_me.model.thread import Progress, ThreadKind
 from email_me.store import bells, formats, gate
+from email_me.store.blocks import Blocks
 from email_me.store.bridge import Bridge, Healths
 from email_me.store.inbox import Inbox
 from email_me.store.listeners import Listeners
@@ -124,6 +125,7 @@ class Store:
         self.outbox = Outbox(database)
         self.inbox = Inbox(database)
         self.requests = Requests(database)
+        self.blocks = Blocks(database)
         self.cursors = Cursors(database)
         self.seen = Seen(database)
         self.twins = Twins(database)

@@ -9,7 +9,7 @@ from email_me.model.letter import Content, Json, Letter, LetterKind, Priority
 from email_me.model.reason import Reason
 from email_me.model.session import Session
 from email_me.model.thread import Thread, ThreadKind
-from email_me.scrub import scrub_all
+from email_me.scrub import scrub_content
 from email_me.store import bells
 from email_me.store.table import NumberedTable
 
@@ -23,14 +23,12 @@ class Outbox(NumberedTable[Letter]):
 
     def add(self, thread: Thread, kind: LetterKind, content: Content) -> Letter:
         data = json.loads(json.dumps(content, default=lambda reason: reason.code))
-        # Scrubbed here as well as by the bridge: only this process knows its own environment.
-        clean = scrub_all(data)
-        assert isinstance(clean, dict)
         self._db.rings.add(bells.POST)
         return self._insert(
             thread_id=thread.id,
             kind=kind,
-            data=clean | {"scrubbed": clean != data},
+            # Here as well as in the bridge: only this process knows its own environment.
+            data=scrub_content(data),
             priority=_priority(thread, kind),
             mark=keys.new_mark(),
             created_at=self._db.now(),

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 
+from email_me.model.letter import Content, Letter
 from email_me.model.reasons import Closure, Settled
 from email_me.model.request import Decision, Request, RequestKind, Stage, Subject
 from email_me.model.session import Session
@@ -13,13 +14,14 @@ from email_me.store.table import NumberedTable, among
 class Requests(NumberedTable[Request]):
     name = "requests"
 
-    def add(self, thread: Thread, kind: RequestKind, subject: Subject, deadline: float) -> Request:
+    def add(self, thread: Thread, kind: RequestKind, subject: Subject, letter: Letter) -> Request:
         return self._insert(
             thread_id=thread.id,
             session_id=thread.session_id,
             kind=kind,
             data=subject._asdict(),
-            deadline=deadline,
+            shown=letter.data,
+            deadline=letter.data["deadline"],
         )
 
     def of(self, thread: Thread) -> Request | None:
@@ -46,6 +48,21 @@ class Requests(NumberedTable[Request]):
         condition = f"state IN {among((Stage.ANSWERED, Stage.PASSED_ON))} AND session_id = ? AND decision = ?"
         return self._all(condition, session.id, Decision.ALLOW)
 
+    def shown(self, request: Request) -> Content:
+        """What its mail held, while it is open."""
+        content: Content = json.loads(self._db.value("SELECT shown FROM requests WHERE id = ?", request.id))
+        return content
+
+    def untold_in(self, session: Session) -> list[Request]:
+        """Those whose answer the agent has had, and whose effect no mail has shown yet."""
+        return self._all("untold AND session_id = ? ORDER BY id", session.id)
+
+    def note_told(self, request_id: int) -> None:
+        self._db.run("UPDATE requests SET untold = 0 WHERE id = ?", request_id)
+
+    def note_asking(self, request: Request, doubted: list[str]) -> Request:
+        return self._update(request.id, askings=request.askings + 1, doubted=request.doubted + doubted)
+
     def set_shown_whole(self, request: Request, whole: bool) -> Request:
         return self._update(request.id, shown_whole=whole)
 
@@ -56,10 +73,11 @@ class Requests(NumberedTable[Request]):
         return self._update(request.id, state=Stage.ANSWERED, decision=decision, words=words)
 
     def pass_on(self, request: Request) -> Request:
-        return self._update(request.id, state=Stage.PASSED_ON)
+        untold = request.kind is not RequestKind.NOTIFY and request.decision is not Decision.STOP
+        return self._update(request.id, state=Stage.PASSED_ON, untold=untold, shown={})
 
     def close(self, request: Request, why: Settled | Closure) -> Request:
-        return self._update(request.id, state=Stage.CLOSED, why=why.code)
+        return self._update(request.id, state=Stage.CLOSED, why=why.code, shown={})
 
     def _session_of(self, record: Request) -> int:
         return record.session_id
@@ -79,4 +97,6 @@ class Requests(NumberedTable[Request]):
             words=row["words"],
             choices=json.loads(row["choices"]),
             deadline=row["deadline"],
+            askings=row["askings"],
+            doubted=json.loads(row["doubted"]),
         )

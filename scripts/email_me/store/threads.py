@@ -1,6 +1,8 @@
 """The threads, each with its key."""
 
+import json
 import sqlite3
+from collections.abc import Sequence
 
 from email_me import keys
 from email_me.model.reasons import Closure
@@ -8,12 +10,14 @@ from email_me.model.session import Session
 from email_me.model.thread import Thread, ThreadKind
 from email_me.store.table import NumberedTable
 
+LATEST_MAILS = 10  # more would only lengthen References, which some servers limit
+
 
 class Threads(NumberedTable[Thread]):
     name = "threads"
 
     def open(
-        self, kind: ThreadKind, session_id: int | None = None, *, topic: str = "", last_id: str = ""
+        self, kind: ThreadKind, session_id: int | None = None, *, topic: str = "", mails: Sequence[str] = ()
     ) -> Thread:
         now = self._db.now()
         return self._insert(
@@ -21,7 +25,7 @@ class Threads(NumberedTable[Thread]):
             kind=kind,
             session_id=session_id,
             topic=topic,
-            last_id=last_id,
+            mails=list(mails),
             opened_at=now,
             used_at=now,
         )
@@ -54,8 +58,8 @@ class Threads(NumberedTable[Thread]):
 
     def note_mail(self, thread_id: int, message_id: str) -> Thread:
         """A mail has gone or come in it."""
-        answered = {"last_id": message_id} if message_id else {}
-        return self._update(thread_id, used_at=self._db.now(), **answered)
+        mails = [*self.get(thread_id).mails, *filter(None, [message_id])]
+        return self._update(thread_id, used_at=self._db.now(), mails=mails[:1] + mails[1:][-LATEST_MAILS:])
 
     def delete_quiet(self, before: float) -> None:
         """Deleting a thread deletes its mail, so one with mail that was never tried counts as in use."""
@@ -75,7 +79,7 @@ class Threads(NumberedTable[Thread]):
             subject=row["subject"],
             topic=row["topic"],
             closed=Closure.of(row["closed"]),
-            last_id=row["last_id"],
+            mails=json.loads(row["mails"]),
             opened_at=row["opened_at"],
             used_at=row["used_at"],
         )

@@ -94,6 +94,9 @@ CREATE INDEX sessions_that_may_clear ON sessions (host, mode) WHERE holder = 'cl
 CREATE INDEX sessions_without_snapshots ON sessions (mode) WHERE baseline IS NULL;
 
 UPDATE threads SET closed = coalesce((SELECT code FROM codes WHERE word = closed), '');
+ALTER TABLE threads ADD mails JSON NOT NULL DEFAULT '[]';
+UPDATE threads SET mails = json_array(last_id) WHERE last_id != '';
+ALTER TABLE threads DROP last_id;
 
 ALTER TABLE inbox ADD place INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE inbox RENAME told TO delay;
@@ -117,6 +120,12 @@ UPDATE requests SET
     words = coalesce(json_extract(answer, '$.text'), ''),
     choices = coalesce(json_extract(answer, '$.answers'), '{}');
 ALTER TABLE requests DROP answer;
+ALTER TABLE requests ADD shown JSON NOT NULL DEFAULT '{}';
+ALTER TABLE requests ADD askings INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE requests ADD doubted JSON NOT NULL DEFAULT '[]';
+ALTER TABLE requests ADD untold BOOL NOT NULL DEFAULT 0;
+CREATE INDEX requests_untold ON requests (session_id) WHERE untold;
+CREATE TABLE blocks (id INTEGER PRIMARY KEY AUTOINCREMENT, fingerprint TEXT NOT NULL UNIQUE, text TEXT NOT NULL);
 
 ALTER TABLE outbox RENAME urgent TO priority;
 ALTER TABLE outbox ADD counted BOOL NOT NULL DEFAULT 1;

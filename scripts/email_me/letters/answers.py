@@ -1,0 +1,24 @@
+"""What any mail can say about the owner's own replies: what they did, or what was unclear in one."""
+
+from email_me.letters.characters import one_line
+from email_me.letters.page import Block, Page
+from email_me.model.reasons import Again
+from email_me.model.request import AS_SHOWN
+
+MAX_RESULT = 300
+
+
+def add(page: Page) -> None:
+    """What needs the owner's eye goes above the mail's own blocks, and results go under them."""
+    data, above = page.data, []
+    if again := data.get("again"):
+        page.headline = page.tell(again)
+        if again == Again.BLOCK_DIFFERS.code and page.approval:
+            page.approval = page.link(page.approval.label, AS_SHOWN)._replace(primary=True)
+    for name, label in (("block", "label_block"), ("not_passed_on", "label_not_passed_on")):
+        above += [Block("quote", data[name], page.say(label))] if data.get(name) else []
+    results = [
+        Block("item", one_line(page.tell(each["result"], each), MAX_RESULT), page.say("label_results"))
+        for each in data.get("results") or []
+    ]
+    page.blocks = [*above, *page.blocks, *results]
