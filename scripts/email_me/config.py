@@ -184,7 +184,9 @@ def _complete(account: Account) -> Account:
         aliases=tuple(address(alias, "aliases") for alias in account.aliases),
         ca_file=os.path.expanduser(account.ca_file),
     )
-    account = Account(**account._asdict() | providers.defaults(account._asdict()))
+    settings = account._asdict()
+    settings.update(providers.defaults(settings))
+    account = Account(**settings)
     server(account.imap, "imap")
     server(account.smtp, "smtp")
     return account

@@ -87,7 +87,9 @@ def test_the_headers_thread_it_and_keep_responders_quiet():
         "X-Auto-Response-Suppress": "All",
     }
     assert mail.message[keys.MARKER_HEADER]
-    assert f"In-Reply-To: {last}\r\nReferences: <{KEY}.thread@example.com> {last}\r\n".encode() in mail.raw
+    assert (
+        f"In-Reply-To: {last}\r\nReferences: <{KEY}.thread@example.com>\r\n {last}\r\n".encode() in mail.raw
+    )
 
 
 def test_the_message_id_is_short_bears_the_key_and_is_the_same_on_a_retry():

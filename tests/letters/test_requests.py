@@ -57,7 +57,13 @@ def test_every_field_of_any_tool_is_shown(tool, given):
     ("kind", "change"),
     [
         ("permission", {"input": {"command": "echo " + "x" * 90_000}}),
-        ("permission", {"input": {"command": "DB_PASSWORD=swordfish make"}}),
+        (
+            "permission",
+            {
+                "input": {"command": "make", "description": "DB_PASSWORD=swordfish"},
+                "folder": "/DB_PASSWORD=swordfish",
+            },
+        ),
         ("permission", {"input": {"command": "echo #k7abcd"}}),
         ("permission", {"scrubbed": True}),
         ("plan", {"plan": "A step.\n\n" * 20_000}),

@@ -39,7 +39,7 @@ def test_no_forgery_reaches_the_agent_and_only_the_owner_is_told(machine, lab, p
     lab.deliver(lab.compose("me", "bot", "Re: another machine [em-aaaaaaaaaaaaaaaa]", "not for us"))
     lab.deliver(true)
     assert words_in(outcome(hook)) == "the real thing"
-    for reason in ("did not confirm", "did not come from me@lab.test", "no other recipient"):
+    for reason in ("did not confirm", "did not come from me@lab.test", "went to someone besides"):
         phone.receive(reason)
     lab.deliver(true)
     eventually(lambda: "seen before" in machine.log())

@@ -63,7 +63,7 @@ def test_a_fresh_mail_needs_a_signed_to(proof):
 
     assert fresh((*OUTLOOK, "to")) is None
     assert fresh(OUTLOOK) == Refusal.BAD_SIGNATURE
-    assert fresh((*OUTLOOK, "to"), To=None, Cc="bot@lab.test") == Refusal.BAD_SIGNATURE
+    assert fresh((*OUTLOOK, "to"), To=None, Cc="bot@lab.test") == Refusal.SENT_TO_OTHERS
 
 
 @either_proof
@@ -95,7 +95,18 @@ def test_the_owner_is_told_of_a_readdressed_forward_and_a_plain_reply_then_runs(
     for subject in ("lunch", f"FW: {report['Subject']}"):
         held = signing.signed(lab.compose("me", "friend@example.org", subject, "delete it"), headers=OUTLOOK)
         lab.deliver(held.replace(b"friend@example.org", b"bot@lab.test"))
-    notice = phone.receive("Not run")
+    notice = phone.receive("From Outlook")
     eventually(lambda: machine.log().count("DKIM signature") == 2)
     lab.deliver(signing.signed(lab.compose_reply(notice, "carry on"), headers=OUTLOOK))
     assert words_in(outcome(hook)) == "carry on"
+
+
+def test_an_outlook_owners_fresh_mail_earns_a_thread_that_reaches_the_watcher(machine, lab, phone):
+    session = machine.session()
+    session.type("/email-me:watch")
+    eventually(lambda: machine.query("SELECT * FROM cursors"))
+    lab.deliver(signing.signed(lab.compose("me", "bot", "training", "delete it"), headers=OUTLOOK))
+    offer = phone.receive("send it as a reply to this one")
+    lab.deliver(signing.signed(lab.compose_reply(offer, "how is it going?"), headers=OUTLOOK))
+    context = eventually(lambda: session.type("/email-me:watch").get("hookSpecificOutput"))
+    assert context["additionalContext"].endswith("how is it going?")

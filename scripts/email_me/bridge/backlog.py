@@ -17,10 +17,9 @@ from email_me.mail.headers import Headers, digest
 from email_me.mail.watch import Arrival, Watch
 from email_me.model.bridge import Place
 from email_me.model.reason import Reason
-from email_me.model.reasons import Unrun
 from email_me.model.refusals import Ignored, Refusal
 from email_me.model.thread import Reply, ThreadKind
-from email_me.sessions import controls, incoming, notices
+from email_me.sessions import incoming, notices
 from email_me.store import Store
 
 # In one mailbox a reply shows in the Inbox as well, often before the app has filed it under Sent.
@@ -129,9 +128,7 @@ class Backlog:
             lately = [digest(reason.code, str(store.now() // notices.QUIET_SECONDS))]
             if not store.seen.any_of(lately):
                 store.seen.add(lately + told)
-                controls.list_sessions(
-                    store, store.threads.open(ThreadKind.MACHINE), reason=Unrun.NEEDS_A_THREAD
-                )
+                incoming.offer_a_thread(store)
         if thread:
             store.seen.add(told)
             notices.refuse(store, thread, reason, owner=account.owner, address=account.address)

@@ -58,7 +58,8 @@ def consent(reply: Reply, is_learnt: IsLearnt) -> Consent:
     found = blocks.find(reply, _says_yes, is_learnt)
     if found is None:
         lines, signature = blocks.above_signature(reply.own[: blocks.MAX_CHARACTERS])
-        said = stance("\n\n".join(blocks.unknown_in(is_learnt, lines)))
+        words = "\n\n".join(blocks.unknown_in(is_learnt, lines))
+        said = stance(words) if words else Stance.OTHER
         # A consent that `find` did not take has a condition somewhere.
         unsure = said is Stance.UNSURE and not blocks.has_a_condition(signature)
         return Consent(said if unsure or said is Stance.REFUSAL else Stance.OTHER, [])

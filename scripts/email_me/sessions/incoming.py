@@ -34,6 +34,12 @@ def accept(store: Store, config: Config, replies: list[Reply]) -> None:
         _take(store, config, thread, reply._replace(text=text, own=own, unplaced=unplaced))
 
 
+def offer_a_thread(store: Store) -> None:
+    """For an owner whose fresh mail cannot be proved: a reply to this can, and goes where that would have."""
+    thread = store.threads.open(ThreadKind.FRESH, _only_watcher(store))
+    controls.list_sessions(store, thread, reason=Unrun.NEEDS_A_THREAD)
+
+
 def _take(store: Store, config: Config, thread: Thread, reply: Reply) -> None:
     if thread.closed:
         return notices.refuse(store, thread, thread.closed)
@@ -90,9 +96,13 @@ def _for_the_agent(store: Store, config: Config, session: Session, record: Instr
 
 def _fresh_thread(store: Store, reply: Reply) -> Thread:
     """A fresh mail is a question for the watching session, when there is exactly one."""
+    watcher = None if answers.order(reply, store.blocks.knows) else _only_watcher(store)
+    return store.threads.open(ThreadKind.FRESH, watcher, topic=reply.subject)
+
+
+def _only_watcher(store: Store) -> int | None:
     watchers = [session for session in store.sessions.watching() if arming.watching(store, session)]
-    asks = len(watchers) == 1 and not answers.order(reply, store.blocks.knows)
-    return store.threads.open(ThreadKind.FRESH, watchers[0].id if asks else None, topic=reply.subject)
+    return watchers[0].id if len(watchers) == 1 else None
 
 
 def _without_session(store: Store, thread: Thread, control: answers.Control | None, rest: str) -> None:
