@@ -2,8 +2,10 @@
 // Every rule stays in Python. For an unarmed session the launcher exits at once.
 
 // An inherited CLAUDE_PID would be that of an outer session.
-const hook = ($) => ["/bin/sh", "-c", 'CLAUDE_PID=$PPID exec "$0" hook claude', `${$.plugin.root}/scripts/email-me`]
-const env = { CLAUDE_CODE_SESSION_ATTENDED: "1" }
+const START = '[ -n "$CLAUDE_JOB_DIR" ]; CLAUDE_CODE_SESSION_ATTENDED=$? CLAUDE_PID=$PPID exec "$0" hook claude'
+const hook = ($) => ["/bin/sh", "-c", START, `${$.plugin.root}/scripts/email-me`]
+const ARMING = /^\s*\/email-me:remote(?:\s+(on|once|auto|off|status)\b)?(.*)$/is
+const LOOK_MS = 1500
 // The prompt hook can tell these from a loop's tick by itself.
 const KNOWN_ORIGINS = ["composer", "bridge", "slack-ping", "channel", "task-notification"]
 const LIVE_AGENTS = ["pending", "running", "waiting"]
@@ -13,7 +15,7 @@ let turnId = null
 
 async function tell($, session, name, fields) {
   const stdin = JSON.stringify({ session_id: session, hook_event_name: name, ...fields })
-  const { stdout } = await $.process.run(hook($), { stdin, env })
+  const { stdout } = await $.process.run(hook($), { stdin, timeoutMs: 120000 })
   return stdout ? JSON.parse(stdout) : {}
 }
 
@@ -56,12 +58,12 @@ async function halt($, { session, halt: notice, turn }) {
 async function relay($, ready) {
   const event = { session_id: await $.session.id(), hook_event_name: "Follow", cwd: await $.session.cwd() }
   let pending = ""
-  for await (const { stream, text } of $.process.spawn({ argv: hook($), input: JSON.stringify(event), env })) {
+  for await (const { stream, text } of $.process.spawn({ argv: hook($), input: JSON.stringify(event) })) {
     if (stream !== "stdout") continue
     const lines = (pending + text).split("\n")
     pending = lines.pop()
     for (const line of lines.map((each) => JSON.parse(each))) {
-      if (line.ready) ready()
+      if (line.ready) ready(), $.ui.status(line.ready)
       if (line.ref) void submit($, line)
       if (line.halt) void halt($, line)
       if (line.show) $.ui.log(line.show)
@@ -77,6 +79,7 @@ function follow($) {
     const ended = () => {
       following = null
       resolve()
+      if (wasReady) $.ui.status(undefined)
       // It may have been killed. If the session was disarmed instead, the next one declines.
       if (wasReady) $.clock.sleep(1000).then(() => follow($), () => {})
     }
@@ -91,6 +94,32 @@ async function heldBack($, { origin, text }) {
   return (await tell($, await $.session.id(), "Unbidden", {})).stopReason
 }
 
+// At Enter, since the host would queue the command behind a running turn, and show its answer as an error.
+async function arm($, e, next) {
+  const [typed, mode, task] = ARMING.exec((await $.prompt.read()).text) ?? []
+  const plain = typed && !task.trim()
+  if (!plain && !(mode && turnId)) return next(e)
+  const fields = { prompt: `/email-me:remote ${mode ?? ""}`, cwd: await $.session.cwd(), ...(turnId && { mid_turn: true }) }
+  void tell($, await $.session.id(), "UserPromptSubmit", fields).then(({ stopReason, systemMessage }) => {
+    $.ui.log(stopReason ?? systemMessage)
+    void follow($)
+  })
+  if (!plain) return next(e)
+  void $.prompt.fill({ text: "", mode: "replace" })
+  return {}
+}
+
+// A shell or a mail can arm a session that is idle, and then no event comes.
+async function lookOut($) {
+  const state = (await $.env.get("EMAIL_ME_HOME")) || `${await $.env.get("HOME")}/.email-me`
+  let armed = false
+  $.clock.every(LOOK_MS, async () => {
+    const before = armed
+    armed = !following && (await $.fs.exists(`${state}/armed/${await $.session.id()}`))
+    if (armed && !before) void follow($)
+  })
+}
+
 async function thenFollow($, e, next) {
   const result = await next(e)
   // One that is starting now may have looked before this event armed the session.
@@ -99,7 +128,12 @@ async function thenFollow($, e, next) {
 }
 
 export function register(on) {
-  on("session.start", ($, e, next) => ((interactive = e.isInteractive), void follow($), next(e)))
+  on("session.start", ($, e, next) => {
+    interactive = e.isInteractive
+    if (interactive) void follow($), void lookOut($)
+    return next(e)
+  })
+  on("ui.key", { action: "chat:submit" }, arm)
   on("classic.SessionStart", thenFollow)
   on("classic.Stop", async ($, e, next) => (await follow($), next(e)))
   on("classic.StopFailure", async ($, e, next) => (await follow($), next(e)))

@@ -18,6 +18,7 @@ CHOICES = {
     "proof": ("sent", "provider", "dkim", "confirm", "key"),
     "password_store": ("keyring", "file"),
     "delivery": ("auto", "block", "tmux"),
+    "reach": ("armed", "all"),
     "language": ("en", "zh"),
 }
 _KINDS = {str: "text in quotes", int: "a whole number", bool: "true or false", tuple: "a list of texts"}
@@ -55,6 +56,9 @@ class Remote(NamedTuple):
     request_seconds: int = 86400
     approvals: bool = True
     resume_hours: int = 48
+    quiet_seconds: int = 60
+    continue_after_limit: bool = True
+    reach: str = "armed"
     mails_per_hour: int = 60
     language: str = "en"
     machine: str = os.uname().nodename.partition(".")[0]

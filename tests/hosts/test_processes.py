@@ -1,11 +1,8 @@
 """One conversation in two processes, restarts, and prompts that go astray, in the real hosts."""
 
-import contextlib
-
-import psutil
 import pytest
 
-from lab.machine import eventually, has_ended, text_of
+from lab.machine import eventually, text_of
 from lab.stories import (
     add_hook,
     answered,
@@ -14,6 +11,7 @@ from lab.stories import (
     first_report,
     happens,
     mails_with,
+    restart,
 )
 
 
@@ -111,17 +109,6 @@ def test_under_its_daemon_codex_stays_armed_over_clear(real_host, phone):
     assert phone.receive("ACK 2")["Subject"] == report["Subject"]
 
 
-def restart(machine):
-    """None of its processes lives to see another die."""
-    everything = psutil.process_iter(["environ"])
-    ours = [each for each in everything if str(machine.state) in (each.info["environ"] or {}).values()]
-    for end in (psutil.Process.suspend, psutil.Process.kill):
-        for process in ours:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                end(process)
-    eventually(lambda: all(has_ended(process.pid) for process in ours))
-
-
 def test_a_conversation_resumed_after_a_restart_says_so_and_takes_replies(real_host, machine, phone):
     claude = real_host("claude")
     report, host_id = first_report(claude, phone), armed_id(machine)
@@ -136,7 +123,7 @@ def test_after_a_restart_the_owner_is_told_and_a_resumed_codex_takes_replies(rea
     codex = real_host("codex")
     report, host_id = first_report(codex, phone), armed_id(machine)
     restart(machine)
-    assert machine.status()["sessions"][0]["state"] == "ended"
+    assert machine.status()["sessions"][0]["state"] == "closed"
     assert f"codex resume {host_id}" in text_of(phone.receive("the machine was restarted"))
     codex.start("resume", host_id)
     codex.shows("First report.")

@@ -1,9 +1,14 @@
 """Steps that many stories share."""
 
 import contextlib
+import html
 import json
+import re
+from urllib.parse import parse_qs, urlsplit
 
-from lab.machine import eventually, outcome, text_of
+import psutil
+
+from lab.machine import eventually, has_ended, outcome, text_of
 
 
 def happens(condition, seconds):
@@ -56,3 +61,26 @@ def add_hook(agent, event, command):
     settings = json.loads(file.read_text()) if file.exists() else {}
     hooks = {event: [{"hooks": [{"type": "command", "command": command}]}]}
     file.write_text(json.dumps(settings | {"hooks": hooks}))
+
+
+def restart(machine):
+    """None of its processes lives to see another die."""
+    everything = psutil.process_iter(["environ"])
+    ours = [each for each in everything if str(machine.state) in (each.info["environ"] or {}).values()]
+    for end in (psutil.Process.suspend, psutil.Process.kill):
+        for process in ours:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                end(process)
+    eventually(lambda: all(has_ended(process.pid) for process in ours))
+
+
+def buttons(mail):
+    """Each mailto link's label, with the subject and body that it would send."""
+    links = re.findall(r'href="(mailto:[^"]*)"[^>]*>([^<]*)', mail.get_body(("html",)).get_content())
+    queries = ((label.strip(), parse_qs(urlsplit(html.unescape(link)).query)) for link, label in links)
+    return [(label, query["subject"][0], query.get("body", [""])[0]) for label, query in queries]
+
+
+def tap(phone, mail, label, text=""):
+    subject, body = next(rest for name, *rest in buttons(mail) if name == label)
+    phone.write(subject, body + text)

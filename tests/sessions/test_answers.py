@@ -160,6 +160,8 @@ def nothing_learnt(_):
         ("yes\n-- \nbut not on production", Stance.OTHER, []),
         ("好的\n\n但是先备份", Stance.OTHER, []),
         (f"yes, exactly as shown\n\n{CONDITION}", Stance.OTHER, []),
+        ("ok\n-- \nSam\n\nP.S. Use staging", Stance.CONSENT, ["P.S. Use staging"]),
+        ("好的\n--\n明天再跑", Stance.CONSENT, ["明天再跑"]),
         ("yes\n\nno", Stance.OTHER, []),
         ("yes\n\nDid you back up?", Stance.OTHER, []),
         ("yes\n\n2", Stance.OTHER, []),
@@ -185,6 +187,8 @@ def test_what_stands_beside_a_consent(text, stance, unknown):
         ("Add these commands:\n\nstop\n\nand test them", None),
         ("Add the verbs\nstart\nstop", None),
         ("stop the server", None),
+        ("Fix the tests, push, and then\n\nstop", None),
+        ("Fix the external API.\n\n/status", None),
     ],
 )
 def test_where_a_control_counts(text, order):

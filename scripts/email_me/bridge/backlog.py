@@ -128,7 +128,7 @@ class Backlog:
             lately = [digest(reason.code, str(store.now() // notices.QUIET_SECONDS))]
             if not store.seen.any_of(lately):
                 store.seen.add(lately + told)
-                incoming.offer_a_thread(store)
+                incoming.offer_a_thread(store, self._config)
         if thread:
             store.seen.add(told)
             notices.refuse(store, thread, reason, owner=account.owner, address=account.address)

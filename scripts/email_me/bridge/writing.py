@@ -15,6 +15,7 @@ from email_me.model.request import Decision, Request
 from email_me.model.session import Session, Snapshots
 from email_me.model.thread import Thread
 from email_me.sessions import listeners
+from email_me.sessions.transitions import resumption
 from email_me.store import Store
 
 
@@ -23,6 +24,7 @@ class Written(NamedTuple):
     message_id: str
     snapshot: str | None
     tells_of: list[int]  # the requests whose results it shows
+    notes: tuple[str, ...]
 
 
 def take_baselines(store: Store) -> None:
@@ -47,6 +49,9 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
         data["jobs"] = [job.text for job in session.background.jobs if not job.is_agent]
     untold = store.requests.untold_in(session) if session else []
     data["results"] = [_result(request) for request in untold]
+    notes = session.told.notes if session else ()
+    if session and notes:
+        data |= {"notes": list(notes), "at_the_desk": resumption(session).get("command")}
     if letter.kind is LetterKind.STATUS:
         listed = itertools.zip_longest(data["sessions"], data.get("threads", []))
         data["sessions"] = [_placed(store, config, *each) for each in listed]
@@ -59,6 +64,7 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
         key=thread.key,
         mark=letter.mark,
         earlier=thread.mails,
+        utc_offset=store.bridge.owners_utc_offset(),
         new_task_key=listeners.new_task_key(store, thread, session),
     )
     composed = letters.compose(letter.kind, data, envelope)
@@ -72,6 +78,7 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
         str(composed.message["Message-ID"]),
         snapshot if letter.kind is LetterKind.REPORT else None,
         [request.id for request in untold],
+        notes,
     )
 
 
@@ -80,6 +87,11 @@ def note_sent(store: Store, letter: Letter, written: Written) -> None:
     for request_id in written.tells_of:
         store.requests.note_told(request_id)
     thread = store.threads.note_mail(letter.thread_id, written.message_id)
+    if written.notes and thread.session_id:
+        session = store.sessions.get(thread.session_id)
+        store.sessions.set_told(
+            session, session.told._replace(notes=session.told.notes[len(written.notes) :])
+        )
     if written.snapshot and thread.session_id:
         session = store.sessions.get(thread.session_id)
         armed = session.snapshots.armed if session.snapshots else ""

@@ -5,7 +5,7 @@ import click
 from email_me import config
 from email_me.cli.status import bridge_facts, bridge_lines
 from email_me.errors import UserError
-from email_me.sessions import everything, waiting
+from email_me.sessions import everything, revival, waiting
 from email_me.store import Store
 
 
@@ -26,6 +26,8 @@ def command(action: str) -> None:
 def _stop(store: Store) -> None:
     with store.transaction():
         disarmed = everything.disarm(store)
+    for session in store.sessions.revived():
+        revival.end(store, session)
     if not waiting.dismiss(store):
         raise UserError(f"The bridge did not leave. End process {bridge_facts(store)['pid']} yourself.")
     click.echo(f"Sessions disarmed: {disarmed}. Unsent mail kept: {store.outbox.count_unsent()}.")

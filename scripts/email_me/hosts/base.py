@@ -18,7 +18,11 @@ from email_me.ways.tmux import Tmux
 
 if TYPE_CHECKING:
     from email_me.hosts.install import Install
+    from email_me.hosts.reviver import Reviver
     from email_me.hosts.sandbox import Sandbox
+
+# In a process that we revived, the id of its session. The launcher knows it too.
+REVIVAL_VARIABLE = "EMAIL_ME_REVIVES"
 
 
 class Host:
@@ -29,12 +33,11 @@ class Host:
     command_prefix = "/"
     home_variable = ""
     session_variable = ""  # names the conversation, in its shell tool
-    own_way: Way = Block()
+    own_ways: tuple[Way, ...] = ()
     how_to_unshare = ""  # so that a terminal has a process of its own
     ends_turn_on_halt = True  # a hook that refuses a tool call can end the turn too
     reports_interrupts = False
     stops_while_asking = False
-    clears_unseen = False  # no event says that a conversation was left by /clear
     has_loops = False
     hooks: ClassVar[dict[str, Hook]] = {
         "SessionStart": Hook.STARTED,
@@ -47,7 +50,7 @@ class Host:
     }
 
     def __init__(self) -> None:
-        ways = (Block(), Tmux(self.sight, self.how_to_unshare), Headless(), self.own_way)
+        ways = (Block(), Tmux(self.sight, self.how_to_unshare), Headless(), *self.own_ways)
         self._ways = {way.name: way for way in ways}
 
     # Its files
@@ -62,6 +65,9 @@ class Host:
     def sandbox(self) -> "Sandbox":
         raise NotImplementedError
 
+    def reviver(self) -> "Reviver":
+        raise NotImplementedError
+
     # Its hooks
 
     def event(self, payload: Json) -> Event:
@@ -74,6 +80,7 @@ class Host:
             text=field(payload, "prompt", "last_assistant_message", "message"),
             cause=field(payload, "reason"),
             turn=field(payload, "prompt_id"),
+            mode=field(payload, "permission_mode"),
             transcript=field(payload, "transcript_path"),
             tool=field(payload, "tool_name"),
             input=tool_input if isinstance(tool_input, dict) else {"input": tool_input},
@@ -120,7 +127,7 @@ class Host:
         """From inside a hook or its shell tool. 0 where a conversation is open in one process at most."""
         return 0
 
-    def route(self) -> Route:
+    def route(self, folder: str) -> Route:
         """From inside a hook: how to find this agent again."""
         return Route()
 
@@ -161,16 +168,29 @@ class Host:
         """If a hook blocked the prompt that was submitted at that place, whatever it said."""
         return None
 
+    def limit_resets_at(self, session: Session, error: str) -> float:
+        """If a usage limit made the turn fail, when it resets. Otherwise 0."""
+        return 0
+
+    def last_message(self, session: Session) -> str:
+        return ""
+
     # Reaching it
 
+    def own_way(self, route: Route) -> Way:
+        """The best that needs no waiting Stop hook."""
+        return self.own_ways[0] if self.own_ways else Block()
+
     def preferred_way(self, delivery: str, route: Route) -> Way:
-        return self._ways.get(delivery, self.own_way) if route.interactive else Block()
+        if not route.interactive:
+            return Block()
+        return self.own_way(route) if route.ours else self._ways.get(delivery, self.own_way(route))
 
     def way_of(self, session: Session) -> Way:
         """The way that the session has right now."""
         way = self._ways[session.way]
         if way.holds_stop and session.state.activity is Activity.HALTED:
-            way = self.own_way  # a halt fires no Stop, so no hook waits
+            way = self.own_way(session.route)  # a halt fires no Stop, so no hook waits
         return way if way.available(session) else Block()
 
     def halting(self, session: Session) -> Caveat:

@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+import mmap
 import os
 
 from email_me.model.letter import Json
 
 MAX_BYTES = 256_000
+OPENING_LINES = 30
 
 
 def length(path: str) -> int:
@@ -24,6 +26,28 @@ def entries(path: str, place: int = 0) -> list[Json]:
             lines = file.read().splitlines()
     except OSError:
         return []
+    return _parsed(lines)
+
+
+def opening(path: str) -> list[Json]:
+    try:
+        with open(path, "rb") as file:
+            return _parsed(file.read(MAX_BYTES).splitlines()[:OPENING_LINES])
+    except OSError:
+        return []
+
+
+def last(path: str, sign: bytes) -> Json:
+    """The newest entry that holds these bytes, however far back."""
+    with contextlib.suppress(OSError, ValueError), open(path, "rb") as file:
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        if (at := content.rfind(sign)) >= 0:
+            content.seek(content.rfind(b"\n", 0, at) + 1)
+            return next(iter(_parsed([content.readline()])), {})
+    return {}
+
+
+def _parsed(lines: list[bytes]) -> list[Json]:
     found = []
     for line in lines:
         with contextlib.suppress(ValueError):  # the first may be cut, and the last half written

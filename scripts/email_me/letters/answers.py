@@ -1,4 +1,4 @@
-"""What any mail can say about the owner's own replies: what they did, or what was unclear in one."""
+"""What any mail can add about the owner's replies: what they did, or what was unclear in one."""
 
 from email_me.letters.characters import one_line
 from email_me.letters.page import Block, Page
@@ -21,4 +21,8 @@ def add(page: Page) -> None:
         Block("item", one_line(page.tell(each["result"], each), MAX_RESULT), page.say("label_results"))
         for each in data.get("results") or []
     ]
-    page.blocks = [*above, *page.blocks, *results]
+    notes = [Block("aside", page.say(note)) for note in data.get("notes") or []]
+    notes += (
+        [Block("code", data["at_the_desk"], page.say("label_at_the_desk"))] if data.get("at_the_desk") else []
+    )
+    page.blocks = [*above, *page.blocks, *results, *notes]

@@ -22,6 +22,7 @@ class Envelope(NamedTuple):
     mark: str
     earlier: Sequence[str] = ()  # the Message-IDs of the thread so far
     new_task_key: str = ""
+    utc_offset: int = 0  # of the owner's clock; with 0, this machine's is used
 
     def mailto(self, subject: str, body: str = "") -> str:
         link = f"mailto:{quote(self.address, safe='@')}?subject={quote(subject, safe='')}"

@@ -12,7 +12,7 @@ from email_me.letters.page import Attachment, Block, Link, Page
 MAX_GLANCE = 400
 MAX_ITEM = 300
 _SIGNALS = {number.value: number.name for number in signal.Signals}
-_CONTROLS = ("/status", "/diff", "stop")
+_CONTROLS = ("/status", "/diff", "/stop")
 
 
 def report(page: Page) -> None:
@@ -37,7 +37,7 @@ def note(page: Page) -> None:
     data = page.data
     if data.get("wait"):
         page.open("needs_you", page.say("note_waiting"))
-        page.invite("invite_answer", "stop")
+        page.invite("invite_answer", "/stop")
     else:
         page.open("", "" if data.get("outcome") else page.say("note_headline"))
         page.invite("invite_continue")
@@ -64,6 +64,8 @@ def notice(page: Page) -> None:
     _items(page, "label_files", data.get("names"))
     _items(page, "label_jobs_go_on", data.get("jobs"))
     page.add("quote", data.get("quote"), "label_you_wrote")
+    if page.replies and data.get("retry"):
+        page.buttons.append(page.button("button_retry", f"/retry {data['retry']}")._replace(primary=True))
     if page.replies:
         page.buttons.append(page.button("button_status", "/status"))
 
@@ -92,7 +94,7 @@ def diff(page: Page) -> None:
         page.add("code", patch.removesuffix("\n"), extra="diff")
         page.attachments.append(Attachment("changes.patch", "text/x-diff", patch.encode(errors="replace")))
         page.attached_whole = True
-    page.invite("invite_continue", "/status", "stop")
+    page.invite("invite_continue", "/status", "/stop")
 
 
 def controls(page: Page) -> None:
@@ -153,7 +155,9 @@ def _command(page: Page, run: dict[str, Any]) -> None:
 def _session(page: Page, session: dict[str, Any]) -> None:
     name = " · ".join(filter(None, (session.get("repository"), session.get("branch"))))
     page.add("title", one_line(name or session.get("folder") or page.envelope.machine, MAX_ITEM))
+    unarmed = session.get("mode") == "off" and not session.get("watching")
     page.add("fact", page.tell(session["state"], session), "label_state")
+    page.add("hint", page.say("status_unarmed") * unarmed)
     page.add("fact", page.moment(session.get("since")), "label_since")
     page.add("fact", one_line(session.get("tool") or "", MAX_ITEM), "label_tool")
     page.add("fact", session.get("host"), "label_host")

@@ -12,7 +12,7 @@ Shape = Literal[
     "markdown", "plain", "code", "output", "quote", "aside", "hint", "title",
     "fact", "file", "item", "choice", "image", "link",
 ]  # fmt: skip
-_TIMES = ("deadline", "since")
+_TIMES = ("deadline", "since", "resets_at")
 
 
 class Link(NamedTuple):
@@ -78,7 +78,7 @@ class Page:
         return wording.fill(word, self.envelope.language, data | times)
 
     def moment(self, epoch: float | None) -> str:
-        return wording.moment(epoch, self.envelope.language) if epoch else ""
+        return wording.moment(epoch, self.envelope.language, self.envelope.utc_offset) if epoch else ""
 
     def duration(self, seconds: float | None) -> str:
         return "" if seconds is None else wording.duration(seconds, self.envelope.language)
@@ -103,7 +103,7 @@ class Page:
         """Say what a reply does, and offer controls."""
         if self.replies:
             self.invitation = self.say(word)
-        offered = [control for control in controls if self.replies or control != "stop"]
+        offered = [control for control in controls if self.replies or control != "/stop"]
         self.buttons += [self.button(f"button_{control.strip('/')}", control) for control in offered]
 
 

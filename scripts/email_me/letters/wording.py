@@ -1,8 +1,8 @@
 """Every sentence the owner reads, in their language. A missing entry or field raises KeyError."""
 
-import time
 import tomllib
 from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 
@@ -27,17 +27,18 @@ def fill(word: str, language: str, fields: Mapping[str, object]) -> str:
     return WORDS[word][language].format_map(fields)
 
 
-def moment(epoch: float, language: str) -> str:
-    """Local time, with the date and zone: the owner may be anywhere, and read it tomorrow."""
-    local = time.localtime(epoch)
+def moment(epoch: float, language: str, utc_offset: int = 0) -> str:
+    """With the date and zone: the owner may have travelled, and may read it tomorrow."""
+    zone = timezone(timedelta(seconds=utc_offset)) if utc_offset else None
+    local = datetime.fromtimestamp(epoch).astimezone(zone)
     return say(
         "time_moment",
         language,
-        month=say("time_months", language).split()[local.tm_mon - 1],
-        day=local.tm_mday,
-        clock=time.strftime("%H:%M", local),
+        month=say("time_months", language).split()[local.month - 1],
+        day=local.day,
+        clock=f"{local:%H:%M}",
         # Not the zone's letters: CST is both China and Chicago.
-        zone="UTC" + time.strftime("%z", local).replace("+0000", "").removesuffix("00"),
+        zone=f"UTC{local:%z}".replace("+0000", "").removesuffix("00"),
     )
 
 

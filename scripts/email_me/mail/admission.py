@@ -114,6 +114,8 @@ def judge(
         files=reading.files,
         left_out=reading.left_out,
         proved=account.proof != "confirm",
+        answers=mail.answered_mark,
+        utc_offset=mail.utc_offset,
         own=reading.text,
         unplaced=reading.unplaced,
     )

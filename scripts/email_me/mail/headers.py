@@ -83,6 +83,17 @@ class Headers:
             return email.utils.parsedate_to_datetime(self.first("date")).timestamp()
         return None
 
+    @property
+    def utc_offset(self) -> int:
+        parsed = email.utils.parsedate_tz(self.first("date"))
+        return parsed[9] if parsed and parsed[9] and abs(parsed[9]) <= 14 * 3600 else 0
+
+    @property
+    def answered_mark(self) -> str:
+        """Our Message-IDs are the thread's key and the mail's mark."""
+        match = re.search(r"\.(k7[a-z2-7]{4})@", self.first("in-reply-to"))
+        return f"#{match[1]}" if match else ""
+
     def keys_in(self, *names: str) -> list[str]:
         texts = (self.subject if name == "subject" else " ".join(self.all(name)) for name in names)
         return list(dict.fromkeys(key.lower() for text in texts for key in keys.KEY.findall(text)))

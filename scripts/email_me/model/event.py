@@ -38,12 +38,15 @@ class Event(NamedTuple):
     text: str = ""  # the prompt, the agent's last message, or the host's own words
     cause: str = ""  # why it ended or failed; for a refusal, the instruction's ref
     turn: str = ""
+    mode: str = ""  # the host's permission mode
     transcript: str = ""
     tool: str = ""
     input: Json = {}  # noqa: RUF012
     subagent: str = ""  # its id
     cleared: bool = False  # the conversation began with a /clear
     automatic: bool = False  # a prompt that the host wrote, or a tool call of our own mod's
+    after_limit: bool = False  # the host goes on by itself, now that a usage limit has reset
+    mid_turn: bool = False  # a command of ours, typed while a turn runs
     continued: bool = False  # this Stop ends a round that a block began
     idling: bool = False  # an alert that says only that nothing has been typed for a while
     background: Background = Background()  # at a Stop, all of it; after a tool call, what that began

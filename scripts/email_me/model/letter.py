@@ -45,6 +45,7 @@ class Summary(TypedDict):
     way: str
     state: Doing
     since: float
+    resets_at: float
     tool: str
     message: str
     jobs: list[str]
@@ -59,6 +60,8 @@ class Content(TypedDict, total=False):
     caveat: Caveat
     replies: bool  # a reply to it can run
     deadline: float
+    resets_at: float
+    retry: str  # the ref of the instruction that /retry would run
     quote: str  # the owner's own words
     not_passed_on: str  # and those of them that stood beside a control
     detail: str  # the host's or a server's

@@ -16,6 +16,8 @@ class Unrun(Reason):
     ROUND_LIMIT = auto()
     NOT_ARMED = auto()
     GONE = auto()
+    NOT_REVIVED = auto()
+    FOLDER_GONE = auto()
     BLOCKED = auto()
     STALE_OLD = auto()
     STALE_TYPED = auto()
@@ -40,6 +42,7 @@ class Delay(Reason):
     PANE_GONE = auto()
     ATTACHED = auto()
     OUTDATED = auto()
+    LIMIT = auto()
 
 
 class Closure(Reason):
@@ -50,6 +53,7 @@ class Closure(Reason):
     ONCE_SPENT = auto()
     ENDED = auto()
     LISTENER_ENDED = auto()
+    OFFER_LAPSED = auto()
 
 
 class Settled(Reason):
@@ -60,6 +64,7 @@ class Settled(Reason):
     LEFT_TO_THE_KEYBOARD = auto()
     EXPIRED = auto()
     ABANDONED = auto()
+    STOPPED = auto()
 
 
 class Answer(Reason):
@@ -72,6 +77,8 @@ class Answer(Reason):
     DO_NOT_FIT = auto()
     PARTIAL = auto()
     WRONG_THREAD = auto()
+    NOTHING_TO_RETRY = auto()
+    RETRIED_ALREADY = auto()
     DISARMED = auto()
     DISARMED_UNRUN = auto()
     HALTED = auto()
@@ -130,9 +137,22 @@ class Caveat(Reason):
     CANNOT_WAIT = auto()
     HOOKS_STILL_RUN = auto()
     LATE = auto()
-    RESUME_BY = auto()
+    REVIVABLE = auto()
+    STOPPED = auto()
+    ARMED_IDLE = auto()
+    LIMIT_GOES_ON = auto()
+    LIMIT_HOLDS = auto()
+    CANNOT_LOG_IN = auto()
     QUIET_FOR_MINUTES = auto()
     QUIET_FOR_AN_HOUR = auto()
+
+
+class Note(Reason):
+    """Added to a session's next mail, whichever that is."""
+
+    REVIVED = auto()
+    COPIED = auto()
+    ASKING_MODE = auto()
 
 
 class Ending(Reason):
@@ -156,5 +176,7 @@ class Doing(Reason):
     WAITING = auto()
     ASKING = auto()
     IDLE = auto()
+    LIMITED = auto()
     STOPPED = auto()
+    CLOSED = auto()  # and a reply revives it
     ENDED = auto()

@@ -1,7 +1,7 @@
 """A session: one conversation, in one process of its host."""
 
 from enum import StrEnum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Mode(StrEnum):
@@ -27,6 +27,7 @@ class Activity(StrEnum):
     FAILED = auto()
     TIMED_OUT = auto()
     OUT_OF_ROUNDS = auto()
+    LIMITED = auto()  # by a usage limit, until `resets_at`
     OUTDATED = auto()  # its hooks are of a version that cannot open the store
 
 
@@ -44,7 +45,8 @@ class Holder(StrEnum):
     UNSEEN = auto()
     PRESENT = auto()
     CLEARING = auto()  # between the two events of a /clear
-    GONE = auto()  # by accident, so its keys stay open
+    GONE = auto()  # by accident, so a reply revives it
+    REVIVING = auto()
     ENDED = auto()
 
 
@@ -89,7 +91,13 @@ class Route(NamedTuple):
     shared: bool = False  # the process serves other terminals too
     tmux: Pane | None = None
     home: str = ""  # the host's own folder
-    program: str = ""  # the host's executable, if it can queue a message
+    program: str = ""  # and its executable
+    background: bool = False  # it has no terminal of its own
+    clears_unseen: bool = False  # no event says that it left a conversation by /clear
+    followed: bool = False  # our mod runs in it
+    ours: bool = False  # we revived it, and nobody has typed in it since
+    mode: str = ""  # the host's permission mode
+    launch: dict[str, Any] = {}  # noqa: RUF012  # whatever else its host needs to revive it as it was
     transcript: str = ""
     listener: int = 0  # for a task, its listener's thread
     gitdir: str = ""  # and its worktree's own git folder
@@ -121,6 +129,8 @@ class Told(NamedTuple):
 
     at: float = 0  # when a mail last said that the session needs them
     incident: str = ""  # the failure that was reported
+    notes: tuple[str, ...] = ()  # the codes of what its next mail must add
+    greet_at: float = 0  # when to mail its last answer, if it is still idle and has had no mail
 
 
 class Snapshots(NamedTuple):
@@ -145,6 +155,7 @@ class Session(NamedTuple):
     told: Told
     typed_at: float
     watched_at: float
+    resets_at: float  # of a usage limit; kept until the host's own going on has been seen
     snapshots: Snapshots | None  # None until the bridge has taken the first
 
     @property

@@ -12,6 +12,7 @@ class ThreadKind(StrEnum):
     SESSION = auto()
     REQUEST = auto()
     FRESH = auto()  # begun by the owner
+    OFFER = auto()  # to a session that writing in it would arm
     LAUNCHER = auto()  # takes a listener's new tasks
     MACHINE = auto()  # about no one session
 
@@ -48,6 +49,8 @@ class Reply(NamedTuple):
     files: Sequence[tuple[str, bytes]] = ()
     left_out: Sequence[str] = ()
     proved: bool = True
+    answers: str = ""  # the mark of our mail that it replies to
+    utc_offset: int = 0  # of the owner's clock, in seconds
     own: str = ""  # the part of `text` that the owner wrote for certain
     unplaced: str = ""  # and the part that may be a footer
 
@@ -55,6 +58,7 @@ class Reply(NamedTuple):
 class Progress(StrEnum):
     """How far an instruction has got."""
 
+    UNPROVED = auto()  # nothing shows that the owner wrote it
     HELD = auto()  # until the owner confirms it
     QUEUED = auto()
     HANDED = auto()
@@ -63,11 +67,21 @@ class Progress(StrEnum):
     # These two are turned away if the host submits them late.
     UNSURE = auto()
     WITHDRAWN = auto()
+    RETURNED = auto()  # until the owner retries it
     DROPPED = auto()
     ECHO = auto()  # dropped as an automatic responder's
 
 
 UNRUN = (Progress.HELD, Progress.QUEUED, Progress.HANDED)
+
+
+class Urge(StrEnum):
+    """How hard to try. Past the first, any way will do, and failing that a copy of the conversation."""
+
+    USUAL = auto()
+    RETRIED = auto()
+    REFUSED = auto()  # retried, and the host would not take it
+    OURS = auto()  # email-me's own words, after a usage limit
 
 
 class Instruction(NamedTuple):
@@ -79,6 +93,7 @@ class Instruction(NamedTuple):
     text: str
     ref: str  # travels with the text, and comes back in the host's receipt
     state: Progress
+    urge: Urge
     delay: Delay | None  # the last that the owner was told of
     prompt: bool  # it came within seconds of our mail
     place: int  # the transcript's length when the host took it

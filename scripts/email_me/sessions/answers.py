@@ -25,8 +25,13 @@ _CONTROLS: dict[str, Control] = {
 _GOING_ON = ("continue", "go on", "carry on", "keep going", "next", "proceed", "retry", "继续", "下一步")
 _NO = ("no", "n", "nope", "no thanks", "deny", "否", "不", "不行", "拒绝", "不同意")
 _LONGEST_WORD = 40
+_RETRY = re.compile(r"/retry(?: ([a-z2-7]{10}))?")
 _BANNER_LINES = 12
-_BANNER = re.compile(r"extern|outside|caution|warning|sender|phishing|外部|发件人|警告", re.IGNORECASE)
+_BANNER = re.compile(
+    r"^\W*(\[?extern|caution|warning|attention|achtung|警告|注意)|(e-?mail|message|sender).{0,60}(outside|external)"
+    r"|external (e-?mail|message|sender)|don.t often get e-?mail|外部(邮件|发件人)|来自.{0,10}外部",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 class Order(NamedTuple):
@@ -52,6 +57,17 @@ def order(reply: Reply, is_learnt: IsLearnt) -> Order | None:
     rest = blocks.unknown_in(is_learnt, lines[:at], lines[at + 1 :], footer)
     rest += blocks.paragraphs(signature) if blocks.has_a_condition(signature[:_BANNER_LINES]) else []
     return Order(control, "\n\n".join(rest))
+
+
+def retry(reply: Reply, is_learnt: IsLearnt) -> str | None:
+    """The ref that the button added, or "" for a typed `/retry`, which must be the whole text."""
+    found = (
+        None
+        if reply.doubt
+        else blocks.find(reply, lambda line: bool(_RETRY.fullmatch(bare(line))), is_learnt)
+    )
+    match = found and _RETRY.fullmatch(bare(found.answer))
+    return (match[1] or "") if match and found and (match[1] or not found.unknown) else None
 
 
 def consent(reply: Reply, is_learnt: IsLearnt) -> Consent:
@@ -102,10 +118,8 @@ def _objects(line: str) -> bool:
 
 
 def _stands_alone(lines: list[str], at: int) -> bool:
-    """Under "Run these:" or in a code block, the word is part of an instruction."""
+    """After words of the owner's, it is part of an instruction. A `/stop` is too urgent to doubt."""
     above = "\n".join(lines[:at]).rstrip()
     if above.endswith((":", "：")) or "```" in above or lines[at][:1].isspace():
         return False
-    return bool(_BANNER.search(above)) or not any(
-        line.strip() for line in (lines[at - 1], *lines[at + 1 : at + 2])
-    )
+    return bool(_BANNER.search(above)) or (bare(lines[at]) == "/stop" and not lines[at - 1].strip())

@@ -12,7 +12,7 @@ from email_me.model.reasons import Answer, News, Settled
 from email_me.model.request import Decision, Request, RequestKind, Stage, Subject
 from email_me.model.session import Session
 from email_me.scrub import scrub
-from email_me.sessions import deliver, halts, requests, waiting
+from email_me.sessions import halts, queue, requests, waiting
 from email_me.store import Store, gate
 from email_me.ways.block import Block
 
@@ -151,7 +151,7 @@ def _outcome(session: Session, request: Request, event: Event) -> Outcome | None
         return Outcome("allow", input=event.input if request.kind is RequestKind.PLAN else None)
     introduction = _DENIED if request.decision is Decision.DENY else _NOT_APPROVED
     return Outcome(
-        "deny", deliver.fitted(session, Block(), introduction, request.words, f"request-{request.id}")
+        "deny", queue.fitted(session, Block(), introduction, request.words, f"request-{request.id}")
     )
 
 

@@ -15,6 +15,12 @@ from email_me.sessions.consent import opens_like_a_condition
 # A longer reply is no short answer, whatever is around it.
 MAX_CHARACTERS = 10_000
 _SIGNATURE_LINE = re.compile(r"(--|—|–)\s*")
+# Under `--`, what reads like a last word to the agent is asked about as any unknown block is.
+_AFTERTHOUGHT = re.compile(
+    r"^\W*(p\.? ?s\b|n\.?b\b|补充|另外|还有)|[?？]\s*$"
+    r"|\b(instead|first|later|tomorrow)\W*$|先(?!生)|再[^保]|改用",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 IsLearnt = Callable[[str], bool]  # by fingerprint
 
@@ -45,6 +51,10 @@ def unknown_in(is_learnt: IsLearnt, *parts: list[str]) -> list[str]:
     return [block for lines in parts for block in paragraphs(lines) if not is_learnt(fingerprint(block))]
 
 
+def afterthoughts(is_learnt: IsLearnt, signature: list[str]) -> list[str]:
+    return [block for block in unknown_in(is_learnt, signature) if _AFTERTHOUGHT.search(block)]
+
+
 def has_a_condition(lines: list[str]) -> bool:
     return any(map(opens_like_a_condition, lines))
 
@@ -61,7 +71,7 @@ def find(reply: Reply, is_answer: Callable[[str], bool], is_learnt: IsLearnt) ->
     while end < len(lines) and (not lines[end].strip() or is_answer(lines[end])):
         end += 1
     around = lines[:start], lines[end:], above_signature(reply.unplaced)[0]
-    unknown = unknown_in(is_learnt, *around)
+    unknown = unknown_in(is_learnt, *around) + afterthoughts(is_learnt, signature)
     # Digits do not tell blocks apart, so a bare number could never be shown to be the same one.
     bare_number = any(re.fullmatch(r"\d{1,4}\W?", block) for block in unknown)
     if bare_number or has_a_condition(

@@ -9,7 +9,7 @@ from email_me.model.event import Emit, Event, Hook, Outcome
 from email_me.model.letter import LetterKind
 from email_me.model.request import Decision
 from email_me.model.session import Mode
-from email_me.sessions import arming, deliver, halts, holders, notify, status, turns, waiting
+from email_me.sessions import arming, deliver, halts, holders, notify, queue, status, turns, waiting
 from email_me.sessions.lifecycle import Happened
 from email_me.sessions.transitions import apply
 from email_me.store import Store
@@ -51,6 +51,11 @@ def _remote(store: Store, event: Event, arguments: str, emit: Emit) -> None:
         session = arming.arm(store, session, Mode(mode))
         if task:
             turns.typed(store, session)
+        elif event.mid_turn:
+            apply(store, session, Happened.HOST_PROMPTED)
+        else:
+            greet_at = store.now() + settings.remote.quiet_seconds
+            store.sessions.set_told(session, session.told._replace(greet_at=greet_at))
     faults = waiting.login_faults(store)
     scope = "One report goes" if mode == "once" else "Reports go"
     working = f"{scope} to {settings.account.owner}, from the next stop."
@@ -77,7 +82,7 @@ def _notify(store: Store, event: Event, arguments: str, emit: Emit) -> None:
         return emit(Outcome("answer", f"email-me: {notify.send(store, session, LetterKind.NOTE, note)}"))
     for request in notify.ask(store, session, note, config.load().remote.wait_seconds, by_agent=False):
         if request.decision is Decision.WORDS:
-            reply = deliver.fitted(session, Tick(), _SENT, request.words, f"request-{request.id}")
+            reply = queue.fitted(session, Tick(), _SENT, request.words, f"request-{request.id}")
             with store.transaction():
                 session = apply(store, session, Happened.OWNER_TYPED)
                 store.sessions.set_turn(session, session.turn._replace(instruction=request.words))

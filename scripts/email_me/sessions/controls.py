@@ -2,10 +2,11 @@
 
 from typing import Unpack
 
+from email_me.config import Remote
 from email_me.model.letter import Content, LetterKind
 from email_me.model.session import Session
 from email_me.model.thread import Thread
-from email_me.sessions import halts, status
+from email_me.sessions import halts, offers, status
 from email_me.sessions.answers import Control
 from email_me.store import Store
 
@@ -22,8 +23,9 @@ def obey(store: Store, thread: Thread, session: Session, control: Control, rest:
         halts.order(store, thread, session, rest, disarm=control == "stop")
 
 
-def list_sessions(store: Store, thread: Thread, **content: Unpack[Content]) -> None:
-    sessions = store.sessions.active()
-    content["sessions"] = [status.describe(store, session) for session in sessions]
-    content["threads"] = [store.threads.of(session).id for session in sessions]
+def list_sessions(store: Store, remote: Remote, thread: Thread, **content: Unpack[Content]) -> None:
+    listed = [(session, store.threads.of(session)) for session in store.sessions.active()]
+    listed += offers.listed(store, remote)
+    content["sessions"] = [status.describe(store, session) for session, _ in listed]
+    content["threads"] = [each.id for _, each in listed]
     store.outbox.add(thread, LetterKind.STATUS, content)

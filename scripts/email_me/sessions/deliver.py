@@ -3,14 +3,13 @@
 HANDED is committed before the side effect, so a crash can leave doubt but never a second run.
 """
 
-import re
-
-from email_me import hosts, log, paths
+from email_me import hosts, log
+from email_me.config import Remote
 from email_me.hosts import transcript
 from email_me.model.reasons import Delay, Unrun
-from email_me.model.session import Activity, Brake, Session
-from email_me.model.thread import Instruction, Progress, ThreadKind
-from email_me.sessions import arming, queue
+from email_me.model.session import Activity, Brake, Holder, Session
+from email_me.model.thread import Instruction, Progress, ThreadKind, Urge
+from email_me.sessions import arming, queue, revival
 from email_me.sessions.lifecycle import Happened
 from email_me.sessions.transitions import apply, resumption
 from email_me.store import Store, gate
@@ -18,21 +17,20 @@ from email_me.ways.base import Obstacle, Refused, Way
 
 RECEIPT_SECONDS = 60
 NOTICE_SECONDS = 2
-STARTING_SECONDS = 4  # a follower may be starting, after a resume or a crash
+STARTING_SECONDS = 6  # a follower may be starting, after a resume or a crash
 BUSY_NOTICE_SECONDS = 10 * 60
 OTHER_HOOKS_SECONDS = 10 * 60  # the longest that a host lets a prompt hook run by default
-_REF = re.compile(r"\[my reply by email-me, ref ([a-z2-7]{10})\]")
 
 
 def deliver(store: Store, session: Session, way: Way) -> bool:
     """Hand over the oldest queued instruction, if nothing is in the way. True if one went."""
-    if not _next(store, session) or _obstacle(session, way):
+    if not (first := _next(store, session)) or _obstacle(session, way, first):
         return False
     with store.transaction():
         instruction = _next(store, session)
         if not instruction or store.sessions.get(session.id) != session:
             return False  # that change woke the caller, which will try again
-        text = fitted(session, way, way.introduction(instruction.ref), instruction.text, instruction.ref)
+        text = queue.introduced(session, instruction, way)
         store.inbox.move(instruction, Progress.HANDED)
     log.write(f"instruction {instruction.ref}: handed to {session.host_id} by {way.name}")
     try:
@@ -50,18 +48,9 @@ def deliver(store: Store, session: Session, way: Way) -> bool:
     return True
 
 
-def fitted(session: Session, way: Way, introduction: str, words: str, ref: str) -> str:
-    """The text for the agent, or directions to a private file where the way would not carry it."""
-    text = f"{introduction}\n\n{words}"
-    if way.carries(session, text):
-        return text
-    file = paths.write_private(paths.files(session.id) / ref / "reply.txt", words.encode())
-    return f"{introduction}\n\nThe reply could not be passed inline. Read all of it from this file: {file}"
-
-
 def named_in(store: Store, session: Session, prompt: str) -> Instruction | None:
     """The instruction that this prompt carries, unless it ran already and the user is repeating it."""
-    match = _REF.search(prompt)
+    match = queue.REF.search(prompt)
     instruction = store.inbox.find(match[1]) if match else None
     if instruction and instruction.session_id == session.id:
         return None if instruction.state in (Progress.TAKEN, Progress.DONE) else instruction
@@ -77,7 +66,10 @@ def received(store: Store, session: Session, instruction: Instruction, way: Way)
     owed = thread.id if not thread.closed and (thread.kind is ThreadKind.FRESH or not was_armed) else None
     store.sessions.set_told(session, session.told._replace(incident=""))
     return store.sessions.set_turn(
-        session, session.turn._replace(instruction=instruction.text, reply_thread=owed)
+        session,
+        session.turn._replace(
+            instruction=instruction.text * (instruction.urge is not Urge.OURS), reply_thread=owed
+        ),
     )
 
 
@@ -85,43 +77,70 @@ def refused(store: Store, ref: str, detail: str) -> None:
     """The host turned it down, before or after our prompt hook saw it."""
     with store.transaction():
         instruction = store.inbox.find(ref)
-        if instruction and instruction.state in (Progress.HANDED, Progress.TAKEN, Progress.DONE):
+        if instruction and instruction.state is Progress.HANDED and instruction.urge is Urge.RETRIED:
+            store.inbox.move(store.inbox.set_urge(instruction, Urge.REFUSED), Progress.QUEUED)
+        elif instruction and instruction.state in (Progress.HANDED, Progress.TAKEN, Progress.DONE):
             why = Unrun.HOST_REFUSED if instruction.state is Progress.HANDED else Unrun.BLOCKED
             queue.give_back(store, instruction, why, detail=detail)
 
 
-def settle(store: Store, session: Session) -> None:
-    """The bridge's part: push what can be pushed, and leave nothing to wait in silence."""
-    way = hosts.way_of(session)
+def way_for(store: Store, session: Session) -> Way:
+    """Its usual way. Where that is a hook that no longer waits, a retry takes the host's own."""
+    way, first = hosts.way_of(session), store.inbox.first_of(session, Progress.QUEUED)
+    if first and first.urge is not Urge.USUAL and way.holds_stop and isinstance(way.obstacle(session), Unrun):
+        own = hosts.of(session).own_way(session.route)
+        return own if own.available(session) else way
+    return way
+
+
+def settle(store: Store, session: Session, remote: Remote) -> None:
+    """The bridge's part: push what can be pushed, revive what must be, and let nothing wait in silence."""
+    way = way_for(store, session)
     _await_receipts(store, session, way)
     takes_mail = session.armed or arming.watching(store, session)
-    if not store.inbox.any_of(session, Progress.QUEUED):
-        return
-    if takes_mail and way.pushed and deliver(store, session, way):
-        return
-    obstacle = _obstacle(session, way) if takes_mail else Unrun.NOT_ARMED
+    first = store.inbox.first_of(session, Progress.QUEUED)
+    if not first or (takes_mail and way.pushed and deliver(store, session, way)):
+        return None
+    obstacle = _obstacle(session, way, first) if takes_mail else Unrun.NOT_ARMED
     if isinstance(obstacle, Unrun) and session.open and way.holds_stop and arming.watching(store, session):
         obstacle = Delay.BUSY  # the next tick takes it
-    if obstacle is None:
-        return  # a waiting process of the session's own takes it
+    waited = store.now() - max(first.changed_at, session.since)
+    if obstacle is None or (obstacle is Unrun.NOT_WAITING and waited < STARTING_SECONDS):
+        return None  # a process of the session's own takes it
+    insists = obstacle is Unrun.GONE or first.urge in (Urge.RETRIED, Urge.REFUSED)
+    if isinstance(obstacle, Unrun) and insists and session.armed and _can_be_revived(session, remote):
+        return revival.begin(store, session)
     with store.transaction():
         if store.sessions.get(session.id) == session:
             for instruction in store.inbox.of(session, Progress.QUEUED):
                 _held_up(store, session, instruction, obstacle)
+    return None
 
 
-def _obstacle(session: Session, way: Way) -> Obstacle | None:
+def _can_be_revived(session: Session, remote: Remote) -> bool:
+    known = session.state.holder in (Holder.PRESENT, Holder.GONE) and bool(session.route.home)
+    return known and remote.resume_hours > 0
+
+
+def _obstacle(session: Session, way: Way, first: Instruction) -> Obstacle | None:
+    activity = session.state.activity
+    if activity is Activity.LIMITED:
+        return Delay.LIMIT
     if not session.open:
         return Unrun.GONE
-    if session.state.activity is Activity.OUTDATED:
+    if activity is Activity.OUTDATED:
         return Delay.OUTDATED
     # A reply frees the brake, so the stop must land first.
-    return Delay.BUSY if session.state.brake is Brake.ORDERED else way.obstacle(session)
+    if session.state.brake is Brake.ORDERED or session.state.holder is Holder.REVIVING:
+        return Delay.BUSY
+    if first.urge is Urge.REFUSED:
+        return Unrun.HOST_REFUSED
+    if activity is Activity.INTERRUPTED and way.yields_to_esc and first.urge is Urge.USUAL:
+        return Unrun.INTERRUPTED
+    return way.obstacle(session)
 
 
 def _held_up(store: Store, session: Session, instruction: Instruction, obstacle: Obstacle) -> None:
-    if obstacle is Unrun.NOT_WAITING and store.now() - instruction.changed_at < STARTING_SECONDS:
-        return None
     if isinstance(obstacle, Unrun):
         return queue.give_back(store, instruction, obstacle, **({} if session.open else resumption(session)))
     busy = obstacle is Delay.BUSY
@@ -129,7 +148,8 @@ def _held_up(store: Store, session: Session, instruction: Instruction, obstacle:
     waited = store.now() - (instruction.changed_at if busy else max(instruction.changed_at, session.since))
     is_news = instruction.delay in (None, Delay.BUSY) and instruction.delay is not obstacle
     if is_news and waited > (BUSY_NOTICE_SECONDS if busy else NOTICE_SECONDS):
-        queue.tell(store, store.inbox.set_delay(instruction, obstacle), obstacle)
+        queue.tell(store, store.inbox.set_delay(instruction, obstacle), obstacle, resets_at=session.resets_at)
+    return None
 
 
 def _await_receipts(store: Store, session: Session, way: Way) -> None:
@@ -137,7 +157,7 @@ def _await_receipts(store: Store, session: Session, way: Way) -> None:
         if instruction.state is Progress.TAKEN:
             _look_for_a_block(store, session, instruction)
             continue
-        held_by_the_host = way.enters_turns and session.in_a_turn
+        held_by_the_host = (way.enters_turns and session.in_a_turn) or session.state.holder is Holder.REVIVING
         if (
             not held_by_the_host
             and store.now() - max(instruction.changed_at, session.since) > RECEIPT_SECONDS

@@ -1,5 +1,7 @@
 """A turn as it ends. A Stop is reported only once the host shows that no other hook kept the turn going."""
 
+import re
+
 from email_me import config, hosts
 from email_me.hosts import transcript
 from email_me.model.event import Emit, Event, Outcome
@@ -18,6 +20,7 @@ OTHER_HOOKS_SECONDS = 30
 # Codex does not say whether it will retry a failed request. This long a silence means that it will not.
 RETRY_SECONDS = 8
 API_ERROR = "api_error"
+_NOT_LOGGED_IN = re.compile(r"authentication|\b401\b|not logged in|API key|API_KEY", re.IGNORECASE)
 
 
 def stopped(store: Store, session: Session, event: Event, emit: Emit) -> None:
@@ -61,7 +64,8 @@ def confirm(store: Store, session: Session) -> Session:
         return session
     waited, content = store.now() - parting.at, Content()
     if session.state.activity is Activity.STUMBLED:
-        return failed(store, session, parting.text, API_ERROR) if waited > RETRY_SECONDS else session
+        given_up = waited > RETRY_SECONDS or hosts.of(session).turn_is_over(session)
+        return failed(store, session, parting.text, API_ERROR) if given_up else session
     held = hosts.of(session).stop_held(session, parting.place)
     if held is None and waited > OTHER_HOOKS_SECONDS:
         content = {"outcome": "paused", "caveat": Caveat.HOOKS_STILL_RUN}
@@ -82,15 +86,43 @@ def stumbled(store: Store, session: Session, event: Event) -> None:
 def failed(store: Store, session: Session, error: str, incident: str) -> Session:
     """Neither host fires Stop for an API error. The owner hears of each incident once."""
     content: Content = {"outcome": "failed"}
-    if hosts.way_of(session).holds_stop:
-        content |= {"caveat": Caveat.CANNOT_WAIT, "replies": False}
+    resets_at = hosts.of(session).limit_resets_at(session, error)
+    limited = resets_at > store.now()
+    if limited:
+        goes_on = config.load().remote.continue_after_limit
+        content |= {"caveat": Caveat.LIMIT_GOES_ON if goes_on else Caveat.LIMIT_HOLDS, "resets_at": resets_at}
+        incident += f" until {resets_at}"
+    elif session.route.ours and _NOT_LOGGED_IN.search(f"{incident} {error}"):
+        content["caveat"] = Caveat.CANNOT_LOG_IN
+    elif hosts.way_of(session).holds_stop:
+        content["caveat"] = Caveat.CANNOT_WAIT
     with store.transaction():
         session = store.sessions.get(session.id)
         is_news = session.told.incident != incident
         store.sessions.set_parting(session, _parting(store, session, error) if is_news else None)
+        store.sessions.set_resets_at(session, resets_at if limited else 0)
         approvals.turn_ended(store, session)
-        session = apply(store, session, Happened.TURN_FAILED, **content)
+        session = apply(store, session, Happened.LIMIT_HIT if limited else Happened.TURN_FAILED, **content)
         return store.sessions.set_told(session, session.told._replace(at=session.since, incident=incident))
+
+
+def greet(store: Store, session: Session) -> None:
+    """Armed when idle, and left alone: mail its last answer, so that there is a thread to reply in."""
+    if not 0 < session.told.greet_at <= store.now():
+        return
+    message = hosts.of(session).last_message(session)
+    with store.transaction():
+        session = store.sessions.get(session.id)
+        if (
+            session.armed
+            and session.told.greet_at
+            and not (session.in_a_turn or store.threads.is_open(session))
+        ):
+            reports.write(
+                store, session, store.threads.of(session), message, None, {"caveat": Caveat.ARMED_IDLE}
+            )
+            store.sessions.set_message(session, reports.excerpt(message))
+        store.sessions.set_told(session, session.told._replace(greet_at=0, at=store.now()))
 
 
 def _fired(store: Store, session: Session, event: Event, deadline: float) -> Session:
@@ -107,7 +139,7 @@ def _fired(store: Store, session: Session, event: Event, deadline: float) -> Ses
     if waits and hosts.way_of(session).holds_stop:
         limit = host.round_limit()
         if limit and session.turn.rounds >= limit:
-            return apply(store, session, Happened.ROUNDS_RAN_OUT, caveat=Caveat.ROUND_LIMIT, replies=False)
+            return apply(store, session, Happened.ROUNDS_RAN_OUT, caveat=Caveat.ROUND_LIMIT)
         return apply(store, session, Happened.WAIT_BEGAN, deadline=deadline)
     if parting.place and not session.braked and (reports.is_owed(session) or session.watched_at):
         return session  # the bridge confirms it

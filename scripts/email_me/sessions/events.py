@@ -1,6 +1,9 @@
 """Which rule each host event goes to."""
 
+import os
+
 from email_me import hosts
+from email_me.hosts.base import REVIVAL_VARIABLE
 from email_me.model.event import Emit, Event, Hook
 from email_me.model.session import Activity, Session
 from email_me.sessions import approvals, commands, deliver, endings, halts, holders, receivers, turns
@@ -72,7 +75,8 @@ def catch_up(store: Store, event: Event, fired_at: float) -> None:
 def _session_of(store: Store, event: Event) -> Session | None:
     known = holders.find(store, hosts.AGENTS[event.host], event.host_id)
     locating = event.kind in _LOCATING or (event.kind in _LOCATING_IF_OPEN and (not known or known.open))
-    if locating and (store.sessions.named(event.host_id) or gate.mode(event.host_id) or gate.all_mode()):
+    may_be_armed = gate.mode(event.host_id) or gate.all_mode() or REVIVAL_VARIABLE in os.environ
+    if locating and (store.sessions.named(event.host_id) or may_be_armed):
         return holders.locate(store, event, afresh=event.kind is Hook.STARTED)
     return known if known and known.open else None
 

@@ -35,7 +35,7 @@ def order(store: Store, thread: Thread, session: Session, rest: str, *, disarm: 
         caveat=caveat,
         quote="\n\n".join(unrun),
         replies=stays,
-        lists_jobs=session.open,
+        lists_jobs=session.open and (stays or not session.route.ours),
     )
     session = apply(store, session, Happened.STOP_ORDERED)
     store.sessions.set_told(session, session.told._replace(at=store.now()))

@@ -3,7 +3,7 @@
 from email_me import log, paths
 from email_me.config import Config
 from email_me.model.letter import LetterKind
-from email_me.model.reasons import News, Settled, Unrun
+from email_me.model.reasons import Closure, News, Settled, Unrun
 from email_me.model.request import Decision, Request, RequestKind, Stage, Subject
 from email_me.model.session import Session
 from email_me.model.thread import Instruction, Progress, Reply, Thread, ThreadKind
@@ -15,13 +15,13 @@ from email_me.sessions import (
     decisions,
     listeners,
     notices,
+    offers,
     queue,
     requests,
     responders,
+    retries,
 )
 from email_me.store import Store
-
-STALE_SECONDS = 3600
 
 
 def accept(store: Store, config: Config, replies: list[Reply]) -> None:
@@ -31,20 +31,28 @@ def accept(store: Store, config: Config, replies: list[Reply]) -> None:
         text, own, unplaced = (
             without_keys(each).replace("\0", "") for each in (reply.text, reply.own, reply.unplaced)
         )
+        if reply.utc_offset and reply.proved:  # Outlook dates every mail in UTC
+            store.bridge.set_owners_utc_offset(reply.utc_offset)
         _take(store, config, thread, reply._replace(text=text, own=own, unplaced=unplaced))
 
 
-def offer_a_thread(store: Store) -> None:
+def offer_a_thread(store: Store, config: Config) -> None:
     """For an owner whose fresh mail cannot be proved: a reply to this can, and goes where that would have."""
     thread = store.threads.open(ThreadKind.FRESH, _only_watcher(store))
-    controls.list_sessions(store, thread, reason=Unrun.NEEDS_A_THREAD)
+    controls.list_sessions(store, config.remote, thread, reason=Unrun.NEEDS_A_THREAD)
 
 
 def _take(store: Store, config: Config, thread: Thread, reply: Reply) -> None:
+    control, rest = answers.order(reply, store.blocks.knows) or (None, "")
+    if thread.kind is ThreadKind.OFFER and not (thread.closed or reply.doubt) and reply.proved:
+        thread = offers.take_up(store, config.remote, thread)
     if thread.closed:
         return notices.refuse(store, thread, thread.closed)
-    control, rest = answers.order(reply, store.blocks.knows) or (None, "")
+    if (ref := answers.retry(reply, store.blocks.knows)) is not None:
+        return retries.retry(store, config, thread, reply, ref)
     record = store.inbox.add(thread, reply.text, reply.arrived_at, prompt=responders.is_prompt(store))
+    if not reply.proved:
+        store.inbox.move(record, Progress.UNPROVED)
     if control is None and responders.echoes(store, record):
         store.inbox.move(record, Progress.ECHO)
         log.write("ignored a reply: the same words again, within seconds, look like a responder's")
@@ -58,7 +66,7 @@ def _take(store: Store, config: Config, thread: Thread, reply: Reply) -> None:
             return None
         record, thread = task, store.threads.get(task.thread_id)
     if thread.session_id is None:
-        return _without_session(store, thread, control, rest)
+        return _without_session(store, config, thread, control, rest)
     session = store.sessions.get(thread.session_id)
     if control:
         log.write(f"session {session.host_id}: {control} by mail")
@@ -72,7 +80,7 @@ def _for_the_agent(store: Store, config: Config, session: Session, record: Instr
     request = request and decisions.refreshed(store, request, session)
     is_open = request is not None and request.state is Stage.OPEN
     if request and not is_open and request.kind is not RequestKind.NOTIFY:
-        store.outbox.notice(thread, request.why or Settled.ANSWERED, quote=reply.text, outcome="failed")
+        store.outbox.notice(thread, _why_closed(request), quote=reply.text, outcome="failed")
         return None
     if request and request.kind is RequestKind.CONFIRM:
         return _confirm(store, config, request, session, reply)
@@ -94,6 +102,10 @@ def _for_the_agent(store: Store, config: Config, session: Session, record: Instr
     return None
 
 
+def _why_closed(request: Request) -> Settled | Closure:
+    return Settled.STOPPED if request.decision is Decision.STOP else request.why or Settled.ANSWERED
+
+
 def _fresh_thread(store: Store, reply: Reply) -> Thread:
     """A fresh mail is a question for the watching session, when there is exactly one."""
     watcher = None if answers.order(reply, store.blocks.knows) else _only_watcher(store)
@@ -105,13 +117,15 @@ def _only_watcher(store: Store) -> int | None:
     return watchers[0].id if len(watchers) == 1 else None
 
 
-def _without_session(store: Store, thread: Thread, control: answers.Control | None, rest: str) -> None:
+def _without_session(
+    store: Store, config: Config, thread: Thread, control: answers.Control | None, rest: str
+) -> None:
     if control == "/help":
         store.outbox.add(thread, LetterKind.HELP, {"not_passed_on": rest})
     elif control == "/status":
-        controls.list_sessions(store, thread, not_passed_on=rest)
+        controls.list_sessions(store, config.remote, thread, not_passed_on=rest)
     else:
-        controls.list_sessions(store, thread, reason=Unrun.WHICH_SESSION)
+        controls.list_sessions(store, config.remote, thread, reason=Unrun.WHICH_SESSION)
 
 
 def _with_files(store: Store, session: Session, record: Instruction, reply: Reply) -> Instruction:
@@ -129,7 +143,7 @@ def _with_files(store: Store, session: Session, record: Instruction, reply: Repl
 
 def _enqueue(store: Store, config: Config, session: Session, instruction: Instruction) -> None:
     just_confirmed = instruction.state is Progress.HELD
-    if not just_confirmed and store.now() - instruction.arrived_at > STALE_SECONDS:
+    if not just_confirmed and store.now() - instruction.arrived_at > queue.STALE_SECONDS:
         queue.give_back(store, instruction, Unrun.STALE_OLD)
     elif session.typed_at > instruction.arrived_at + 1:  # a mailbox's clock has whole seconds
         queue.give_back(store, instruction, Unrun.STALE_TYPED)

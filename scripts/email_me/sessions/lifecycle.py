@@ -29,6 +29,8 @@ class Happened(StrEnum):
     STOP_FIRED = auto()
     TURN_ENDED = auto()
     TURN_FAILED = auto()
+    LIMIT_HIT = auto()
+    LIMIT_RESET = auto()
     TURN_HALTED = auto()
     INTERRUPTED = auto()
     # Our own hooks and the bridge
@@ -43,7 +45,13 @@ class Happened(StrEnum):
     RESUMED = auto()  # in another process, or after it was gone
     CLEAR_BEGAN = auto()
     CLEARED = auto()
+    SIGHTED = auto()  # in the host's own files, with no hook
     LOST = auto()
+    WENT_QUIET = auto()  # lost, and the owner need not hear of it
+    REVIVAL_BEGAN = auto()
+    REVIVED = auto()
+    REVIVAL_FAILED = auto()
+    COPY_FAILED = auto()
     EXITED = auto()
     EXPIRED = auto()
     LISTENER_ENDED = auto()
@@ -82,7 +90,7 @@ ANY = ()
 _CLOSE = (E.CLOSE_REQUESTS, E.RETURN_QUEUE, E.CLOSE_KEYS)
 _OPEN = (Holder.UNSEEN, Holder.PRESENT, Holder.CLEARING)
 _PROMPTS = (H.OWNER_TYPED, H.REPLY_TAKEN)
-_PROCESS_ENDS = (H.RESUMED, H.CLEARED, H.LOST, H.EXITED)
+_PROCESS_ENDS = (H.RESUMED, H.CLEARED, H.LOST, H.WENT_QUIET, H.EXITED)
 
 # In each table the first row that fits decides, and with none, that part stays as it is.
 TABLES: dict[str, tuple[Row, ...]] = {
@@ -91,7 +99,9 @@ TABLES: dict[str, tuple[Row, ...]] = {
         Row(
             (Brake.ORDERED, Brake.HELD), (H.HOST_PROMPTED, H.TOOL_CALLED, H.SUBAGENT_ACTED), None, (E.REFUSE,)
         ),
-        Row((Brake.ORDERED,), (H.STOP_LANDED, H.RESUMED, H.LOST), Brake.HELD, (E.CONFIRM_STOP,)),
+        Row(
+            (Brake.ORDERED,), (H.STOP_LANDED, H.RESUMED, H.LOST, H.WENT_QUIET), Brake.HELD, (E.CONFIRM_STOP,)
+        ),
         Row((Brake.ORDERED,), (*_PROMPTS, H.EXITED), Brake.FREE, (E.CONFIRM_STOP,)),
         Row((Brake.HELD,), (*_PROMPTS, H.EXITED), Brake.FREE),
     ),
@@ -102,7 +112,7 @@ TABLES: dict[str, tuple[Row, ...]] = {
         Row(ANY, (H.ARMED_ONCE,), Mode.ONCE),
         Row((Mode.DECLINED,), (H.ALL_ARMED,), Mode.OFF),
         Row((Mode.ONCE,), (H.REPORTED,), Mode.SPENT),
-        Row((Mode.SPENT,), (H.REPLY_TAKEN, H.STOP_FIRED, H.TURN_FAILED), Mode.DECLINED, _CLOSE),
+        Row((Mode.SPENT,), (H.REPLY_TAKEN, H.STOP_FIRED, H.TURN_FAILED, H.LIMIT_HIT), Mode.DECLINED, _CLOSE),
         Row(ANY, (H.TURNED_OFF, H.DISMISSED), Mode.DECLINED, _CLOSE),
         Row(ANY, (H.EXITED, H.EXPIRED, H.LISTENER_ENDED), Mode.OFF, _CLOSE),
     ),
@@ -121,19 +131,34 @@ TABLES: dict[str, tuple[Row, ...]] = {
         Row((Activity.WAITING,), (H.WAIT_ENDED,), Activity.IDLE),
         Row((Activity.WAITING,), (H.WAIT_TIMED_OUT,), Activity.TIMED_OUT),
         Row((Activity.OUTDATED,), (H.FOUND,), Activity.IDLE),
+        Row((Activity.LIMITED,), (H.LIMIT_RESET,), Activity.IDLE),
+        Row((Activity.LIMITED,), (H.RESUMED, H.LOST, H.WENT_QUIET, H.TURN_HALTED, H.INTERRUPTED), None),
         Row(ANY, (*_PROMPTS, H.HOST_PROMPTED), Activity.WORKING),
         Row(ANY, (H.STOP_FIRED,), Activity.STOPPING),
         Row(ANY, (H.TURN_FAILED,), Activity.FAILED, (E.REPORT,)),
+        Row(ANY, (H.LIMIT_HIT,), Activity.LIMITED, (E.REPORT,)),
         Row(ANY, (H.TURN_HALTED,), Activity.HALTED),
         Row(ANY, (H.INTERRUPTED,), Activity.INTERRUPTED),
-        Row(ANY, (*_PROCESS_ENDS, H.CLEAR_BEGAN, H.EXPIRED, H.LISTENER_ENDED), Activity.IDLE),
+        Row(
+            ANY,
+            (*_PROCESS_ENDS, H.CLEAR_BEGAN, H.REVIVAL_BEGAN, H.REVIVED, H.EXPIRED, H.LISTENER_ENDED),
+            Activity.IDLE,
+        ),
     ),
     "holder": (
         Row((Holder.UNSEEN, Holder.ENDED), (H.FOUND, H.RESUMED), Holder.PRESENT),
+        Row(
+            (Holder.REVIVING,), (H.RESUMED, H.EXITED), None
+        ),  # what we started must still be taken up, to be ended
         Row(ANY, (H.RESUMED,), Holder.PRESENT, (E.TELL_RESUMED, E.CLOSE_REQUESTS)),
         Row((Holder.UNSEEN, Holder.PRESENT), (H.CLEAR_BEGAN,), Holder.CLEARING),
         Row((*_OPEN, Holder.GONE), (H.CLEARED,), Holder.PRESENT, (E.CLOSE_REQUESTS,)),
-        Row(_OPEN, (H.LOST,), Holder.GONE, (E.TELL_END, E.CLOSE_REQUESTS, E.RETURN_QUEUE)),
+        Row(_OPEN, (H.LOST,), Holder.GONE, (E.TELL_END, E.CLOSE_REQUESTS)),
+        Row(_OPEN, (H.WENT_QUIET,), Holder.GONE, (E.CLOSE_REQUESTS,)),
+        Row((Holder.UNSEEN, Holder.GONE), (H.SIGHTED,), Holder.PRESENT),
+        Row((Holder.PRESENT, Holder.GONE), (H.REVIVAL_BEGAN,), Holder.REVIVING, (E.CLOSE_REQUESTS,)),
+        Row((Holder.REVIVING,), (H.REVIVED, H.COPY_FAILED), Holder.PRESENT),
+        Row((Holder.REVIVING,), (H.REVIVAL_FAILED,), Holder.GONE),
         Row(_OPEN, (H.EXITED,), Holder.ENDED, (E.TELL_END,)),
         Row(ANY, (H.EXITED, H.EXPIRED, H.LISTENER_ENDED), Holder.ENDED),
         Row((Holder.GONE, Holder.ENDED), (H.ARMED, H.ARMED_ONCE), Holder.UNSEEN, (E.FORGET_PROCESS,)),

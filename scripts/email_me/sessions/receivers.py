@@ -2,7 +2,7 @@
 
 from email_me import hosts
 from email_me.model.event import Emit, Outcome
-from email_me.model.session import Activity, Brake, Session
+from email_me.model.session import Activity, Brake, Mode, Session
 from email_me.model.thread import Thread
 from email_me.sessions import deliver, halts, waiting
 from email_me.sessions.lifecycle import Happened
@@ -40,17 +40,23 @@ def block(
 
 def follow(store: Store, session: Session) -> None:
     """Be the mod's follower for as long as the session takes mail, or has a stop to carry out."""
-    way = hosts.of(session).own_way
+    way, pid = hosts.of(session).own_way(session.route), session.pid
     if not isinstance(way, Followed) or not _followed(session) or way.available(session):
-        return
+        return None
     halted_at, shown = 0.0, set[int]()
     with bells.Bell(way.bell(session)) as bell:
-        way.greet(session)
-        bells.ring(session.bell)  # a blocked Stop can go now
+        with store.transaction():
+            route = store.sessions.get(session.id).route
+            store.sessions.set_route(session, route._replace(followed=True), session.way)
+        status = ""
         for _ in waiting.wakings(store, bell):
             session = store.sessions.get(session.id)
+            if session.pid != pid:
+                return way.show(session, _moved_to_a_copy(session))
             if not _followed(session):
-                return
+                return None
+            if status != _status(session):
+                way.greet(session, status := _status(session))
             if session.state.brake is Brake.ORDERED and halted_at != session.told.at:
                 halted_at = session.told.at
                 way.halt(session, halts.FOR_THE_TERMINAL, turn=session.state.activity is not Activity.WAITING)
@@ -58,13 +64,25 @@ def follow(store: Store, session: Session) -> None:
                 if request.subject.subagent and request.id not in shown:
                     shown.add(request.id)
                     way.show(session, _hidden_dialog(request.subject.summary))
-            if hosts.way_of(session) is way:
+            if deliver.way_for(store, session) is way:
                 deliver.deliver(store, session, way)
+    return None
 
 
 def _followed(session: Session) -> bool:
     wanted = session.armed or session.watched_at > 0 or session.state.brake is Brake.ORDERED
     return wanted and session.open and session.route.interactive
+
+
+def _status(session: Session) -> str:
+    return {Mode.ON: "armed", Mode.ONCE: "armed once", Mode.SPENT: "armed once"}.get(
+        session.state.mode, "watching"
+    )
+
+
+def _moved_to_a_copy(session: Session) -> str:
+    words = " ".join(hosts.of(session).resume_words(session.host_id))
+    return f"Your mailed reply runs in a background copy of this conversation. To open it: {words}"
 
 
 def _hidden_dialog(summary: str) -> str:

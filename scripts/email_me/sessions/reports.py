@@ -1,6 +1,7 @@
 """The mail about a turn's end."""
 
 from email_me.model.letter import Content, LetterKind
+from email_me.model.reasons import Caveat
 from email_me.model.session import Mode, Session
 from email_me.model.thread import Thread
 from email_me.scrub import scrub
@@ -40,6 +41,8 @@ def write(
         "jobs": [job.text for job in session.background.jobs],
         "instruction": session.turn.instruction,
     }
+    if session.braked:
+        content |= {"outcome": "paused", "caveat": Caveat.STOPPED}
     if seconds is not None:
         content["seconds"] = seconds
     store.outbox.add(thread, LetterKind.REPORT, content | more)

@@ -3,7 +3,7 @@
 from email_me import hosts
 from email_me.model.letter import Summary
 from email_me.model.reasons import Doing
-from email_me.model.session import Activity, Mode, Session, Sight
+from email_me.model.session import Activity, Holder, Mode, Session, Sight
 from email_me.model.thread import UNRUN
 from email_me.sessions import arming
 from email_me.sessions.lifecycle import Happened
@@ -47,6 +47,7 @@ def describe(store: Store, session: Session) -> Summary:
         "way": hosts.way_of(session).name,
         "state": doing,
         "since": session.since,
+        "resets_at": session.resets_at,
         "tool": tool if doing is Doing.WORKING and tool_at > session.since else "",
         "message": session.message,
         "jobs": [job.text for job in session.background.jobs if session.open],
@@ -55,8 +56,10 @@ def describe(store: Store, session: Session) -> Summary:
 
 
 def _doing(store: Store, session: Session) -> Doing:
+    if session.state.activity is Activity.LIMITED:
+        return Doing.LIMITED
     if not session.open:
-        return Doing.ENDED
+        return Doing.CLOSED if session.state.holder is Holder.GONE else Doing.ENDED
     if store.requests.open_in(session) or hosts.of(session).sight(session) is Sight.DIALOG:
         return Doing.ASKING
     if running(session):

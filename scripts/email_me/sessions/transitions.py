@@ -4,7 +4,7 @@ from typing import Unpack
 
 from email_me import hosts, log
 from email_me.model.letter import Content, LetterKind
-from email_me.model.reasons import Closure, News, Settled, Unrun
+from email_me.model.reasons import Closure, News, Settled
 from email_me.model.session import Activity, Background, Route, Session, Told, Turn
 from email_me.model.thread import Progress
 from email_me.sessions import lifecycle, queue, reports, requests
@@ -63,22 +63,22 @@ def _carry_out(
         case Effect.CONFIRM_STOP:
             store.outbox.release(before)
         case Effect.TELL_END if before.armed or before.turn.reply_thread:
-            news: Content = {"reason": News.EXITED, "outcome": "done", "replies": False}
+            news: Content = {"reason": News.EXITED, "outcome": "done", "replies": closure is None}
             store.outbox.add(store.threads.of(before), LetterKind.NOTICE, news | content | resumption(before))
         case Effect.TELL_RESUMED if before.armed:
             store.outbox.notice(store.threads.of(before), News.RESUMED)
         case Effect.CLOSE_REQUESTS:
             requests.close_all(store, before, closure or Settled.ABANDONED)
-        case Effect.RETURN_QUEUE:
-            more = resumption(before) if closure in (None, Closure.ENDED) else {}
+        case Effect.RETURN_QUEUE if closure:
+            more = resumption(before) if closure is Closure.ENDED else {}
             for instruction in store.inbox.of(before, Progress.HELD, Progress.QUEUED):
-                queue.give_back(store, instruction, closure or Unrun.GONE, **more)
+                queue.give_back(store, instruction, closure, **more)
         case Effect.CLOSE_KEYS if closure:
             store.threads.close_all(before, closure)
             session = store.sessions.set_watched_at(before, 0)
             store.sessions.set_turn(session, session.turn._replace(reply_thread=None))
         case Effect.FORGET_PROCESS:
-            store.sessions.set_route(before, Route(), before.way)
+            store.sessions.set_route(before, Route(home=before.route.home), before.way)
             store.sessions.set_background(before, Background())
             store.sessions.set_turn(before, Turn())
         case Effect.START_AFRESH:

@@ -6,7 +6,7 @@ from email_me.model.reasons import Settled, Unrun
 from email_me.model.session import Background, Session, Sight
 from email_me.model.thread import Progress
 from email_me.scrub import scrub
-from email_me.sessions import deliver, halts, queue, requests
+from email_me.sessions import deliver, halts, limits, queue, requests
 from email_me.sessions.lifecycle import Happened
 from email_me.sessions.transitions import apply, refuses
 from email_me.store import Store
@@ -22,6 +22,8 @@ def prompted(store: Store, session: Session, event: Event) -> Outcome:
             return Outcome("erase", "email-me withdrew this reply, so it was not run.")
         if ours:
             session = deliver.received(store, session, ours, hosts.way_of(session))
+        elif event.after_limit and limits.went_on_already(store, session):
+            return Outcome("halt", "email-me has gone on already, now that the usage limit has reset.")
         elif event.automatic or event.subagent or event.text in session.background.loops:
             happened = Happened.SUBAGENT_ACTED if event.subagent else Happened.HOST_PROMPTED
             if refuses(session, happened):
@@ -50,7 +52,10 @@ def typed(store: Store, session: Session) -> Session:
             requests.close(store, request, Settled.LEFT_TO_THE_KEYBOARD)
     session = apply(store, session, Happened.OWNER_TYPED)
     store.sessions.set_typed_at(session, store.now())
-    store.sessions.set_told(session, session.told._replace(incident=""))
+    store.sessions.set_resets_at(session, 0)
+    store.sessions.set_told(session, session.told._replace(incident="", greet_at=0))
+    if session.route.ours:  # it is the owner's now, and not for us to end
+        store.sessions.set_route(session, session.route._replace(ours=False), session.way)
     return store.sessions.set_turn(session, session.turn._replace(instruction=""))
 
 

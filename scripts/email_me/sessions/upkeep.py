@@ -2,11 +2,12 @@
 
 import shutil
 
-from email_me import paths
+from email_me import config, paths
 from email_me.config import Remote
+from email_me.errors import UserError
 from email_me.model.session import Activity, Brake, Session
 from email_me.model.thread import Progress
-from email_me.sessions import arming, deliver, endings, halts, holders, requests, status
+from email_me.sessions import arming, deliver, endings, halts, holders, limits, requests, revival, status
 from email_me.store import Store, gate
 
 KEEP_SECONDS = 30 * 86400
@@ -23,8 +24,11 @@ def tend(store: Store, session: Session, remote: Remote) -> float | None:
     if session.state.brake is Brake.ORDERED:
         halts.carry_out(store, session)
     session = endings.confirm(store, store.sessions.get(session.id))
+    session = limits.tend(store, session, remote)
     if store.inbox.any_of(session, *_UNDER_WAY):
-        deliver.settle(store, status.refreshed(store, session))
+        deliver.settle(store, status.refreshed(store, session), remote)
+    endings.greet(store, session)
+    revival.tend(store, store.sessions.get(session.id))
     return _last_change(store, store.sessions.get(session.id))
 
 
@@ -47,6 +51,8 @@ def needed(store: Store) -> bool:
         or store.outbox.any_unsent()
         or store.requests.any_open()
         or store.inbox.any_under_way()
+        or store.sessions.revived()
+        or _reaches_all()
     )
 
 
@@ -70,14 +76,23 @@ def prune(store: Store) -> None:
     for root, even_unarmed in ((paths.files(0).parent, True), (paths.snapshots(0).parent, False)):
         for folder in root.glob("*"):
             owner = store.sessions.find(int(folder.name)) if folder.name.isdecimal() else None
-            if not (owner and (owner.armed or even_unarmed)):
+            if not (owner and (owner.armed or owner.route.ours or even_unarmed)):
                 shutil.rmtree(folder)
+
+
+def _reaches_all() -> bool:
+    try:
+        return config.load().remote.reach == "all"
+    except UserError:
+        return False
 
 
 def _last_change(store: Store, session: Session) -> float | None:
     changes = [store.inbox.last_change(session, *_UNDER_WAY)]
     if session.state.brake is Brake.ORDERED:
         changes.append(session.told.at or session.since)
+    if session.told.greet_at or session.state.activity is Activity.LIMITED or revival.is_pending(session):
+        changes.append(session.since)
     if session.state.activity in (Activity.STOPPING, Activity.STUMBLED):
         parting = store.sessions.parting(session)
         changes.append(parting.at if parting else 0)

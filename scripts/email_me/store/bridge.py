@@ -40,6 +40,13 @@ class Bridge(Table[None]):
         """When someone last asked for both logins to be tried."""
         return float(self._db.value("SELECT check_asked_at FROM machine"))
 
+    def owners_utc_offset(self) -> int:
+        """As their last reply showed it. 0 also where it is not known."""
+        return int(self._db.value("SELECT utc_offset FROM machine"))
+
+    def set_owners_utc_offset(self, seconds: int) -> None:
+        self._db.run("UPDATE machine SET utc_offset = ?", seconds)
+
     def ask_for_check(self) -> float:
         now = self._db.now()
         self._db.run("UPDATE machine SET check_asked_at = ?", now)

@@ -5,6 +5,7 @@ armed/all@<machine>           so is every interactive one, unless gate/<id>.exem
 gate/<id>.wanted              even its tool calls matter: something is pending, or it says "braked"
 gate/<id>.turns               its prompts and stops matter: it watches, or may submit a withdrawn reply
 gate/<id>.tool<pid>           its last tool call, which the launcher writes; .subtool for a sub-agent's
+gate/<id>.exited              the launcher saw a deliberate exit, which its hook may have no time to record
 gate/<host>@<machine>.clear   a conversation that begins with a /clear may be an armed one going on
 """
 
@@ -38,6 +39,13 @@ def update(host_id: str, sessions: list[Session], *, wanted: bool, turns: bool) 
 def is_braked(host_id: str) -> bool:
     file = _file(host_id, "wanted")
     return file.exists() and file.read_text() == _BRAKED
+
+
+def take_exit(host_id: str) -> bool:
+    file = _file(host_id, "exited")
+    existed = file.exists()
+    file.unlink(missing_ok=True)
+    return existed
 
 
 def expect_clear(host: str, expected: bool) -> None:

@@ -5,7 +5,7 @@ import sqlite3
 from email_me import keys
 from email_me.model.reasons import Delay
 from email_me.model.session import Session
-from email_me.model.thread import UNRUN, Instruction, Progress, Thread
+from email_me.model.thread import UNRUN, Instruction, Progress, Thread, Urge
 from email_me.store.table import NumberedTable, among
 
 
@@ -57,6 +57,9 @@ class Inbox(NumberedTable[Instruction]):
     def set_thread(self, instruction: Instruction, thread: Thread) -> Instruction:
         return self._update(instruction.id, thread_id=thread.id, session_id=thread.session_id)
 
+    def set_urge(self, instruction: Instruction, urge: Urge) -> Instruction:
+        return self._update(instruction.id, urge=urge, delay="")
+
     def set_delay(self, instruction: Instruction, delay: Delay) -> Instruction:
         return self._update(instruction.id, delay=delay.code)
 
@@ -74,6 +77,7 @@ class Inbox(NumberedTable[Instruction]):
             text=row["text"],
             ref=row["ref"],
             state=Progress(row["state"]),
+            urge=Urge(row["urge"]),
             delay=Delay.of(row["delay"]),
             prompt=bool(row["prompt"]),
             place=row["place"],

@@ -81,6 +81,14 @@ class Outbox(NumberedTable[Letter]):
         condition = "thread_id = ? AND created_at > ? AND json_extract(data, '$.refusal')"
         return self._all(condition, thread.id, since)
 
+    def retry_offered(self, thread: Thread, mark: str) -> str:
+        """The ref that the mail with this mark offered to retry, or else the thread's latest such mail."""
+        condition = (
+            "thread_id = ? AND json_extract(data, '$.retry') IS NOT NULL ORDER BY mark = ? DESC, id DESC"
+        )
+        letter = self._first(condition, thread.id, mark)
+        return str(letter.data["retry"]) if letter else ""
+
     def quotable(self, mark: str) -> str | None:
         """The words of the mail that bore this mark. Marks are short, so two mails may share one."""
         rows = self._db.run("SELECT quotable FROM outbox WHERE mark = ?", mark)
@@ -121,7 +129,7 @@ class Outbox(NumberedTable[Letter]):
         self._update(letter.id, attempts=letter.attempts + 1, error=error, due_at=due_at)
 
     def note_sent(self, letter: Letter) -> None:
-        kept = {name: letter.data[name] for name in ("reason", "refusal") if name in letter.data}
+        kept = {name: letter.data[name] for name in ("reason", "refusal", "retry") if name in letter.data}
         self._update(letter.id, state="sent", sent_at=self._db.now(), error="", data=kept)
 
     def delete_sent(self, before: float, *, keep_at_most: int) -> None:

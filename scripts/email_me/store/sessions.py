@@ -52,6 +52,14 @@ class Sessions(NumberedTable[Session]):
     def watching(self) -> list[Session]:
         return self._all("watched_at > 0")
 
+    def revived(self) -> list[Session]:
+        return self._all("ours")
+
+    def homes_of(self, host: str) -> list[str]:
+        """The host's own folders, as its latest sessions have had them."""
+        sessions = self._all("host = ? ORDER BY id DESC LIMIT 50", host)
+        return [session.route.home for session in sessions if session.route.home]
+
     def declined(self) -> list[Session]:
         return self._all("mode = ?", Mode.DECLINED)
 
@@ -80,12 +88,13 @@ class Sessions(NumberedTable[Session]):
     def set_place(self, session: Session, host: str, folder: str) -> Session:
         return self._update(session.id, host=host, folder=folder)
 
-    def set_route(self, session: Session, route: Route, way: str, *, clears_unseen: bool = False) -> Session:
+    def set_route(self, session: Session, route: Route, way: str) -> Session:
         stored = route._asdict()
         stored |= {name: stored[name]._asdict() for name in ("process", "tmux") if stored[name]}
-        return self._update(
-            session.id, listener=stored.pop("listener"), route=stored, way=way, clears_unseen=clears_unseen
-        )
+        columns = {
+            name: stored.pop(name) for name in ("listener", "ours", "clears_unseen")
+        }  # these are indexed
+        return self._update(session.id, route=stored, way=way, **columns)
 
     def set_host_id(self, session: Session, host_id: str) -> Session:
         return self._update(session.id, host_id=host_id)
@@ -102,10 +111,19 @@ class Sessions(NumberedTable[Session]):
         return self._update(session.id, jobs=jobs, loops=list(background.loops))
 
     def set_told(self, session: Session, told: Told) -> Session:
-        return self._update(session.id, told_at=told.at, incident=told.incident)
+        return self._update(
+            session.id,
+            told_at=told.at,
+            incident=told.incident,
+            notes=list(told.notes),
+            greet_at=told.greet_at,
+        )
 
     def set_typed_at(self, session: Session, typed_at: float) -> Session:
         return self._update(session.id, typed_at=typed_at)
+
+    def set_resets_at(self, session: Session, resets_at: float) -> Session:
+        return self._update(session.id, resets_at=resets_at)
 
     def set_opened(self, session: Session) -> Session:
         """Someone has opened it in a terminal."""
@@ -163,9 +181,10 @@ class Sessions(NumberedTable[Session]):
             background=Background(
                 tuple(Job(**job) for job in json.loads(row["jobs"])), tuple(json.loads(row["loops"]))
             ),
-            told=Told(row["told_at"], row["incident"]),
+            told=Told(row["told_at"], row["incident"], tuple(json.loads(row["notes"])), row["greet_at"]),
             typed_at=row["typed_at"],
             watched_at=row["watched_at"],
+            resets_at=row["resets_at"],
             snapshots=None if row["baseline"] is None else Snapshots(row["origin"], row["baseline"]),
         )
 
@@ -174,5 +193,10 @@ def _route(row: sqlite3.Row) -> Route:
     stored = {name: value for name, value in json.loads(row["route"]).items() if name in Route._fields}
     process, tmux = stored.pop("process", None), stored.pop("tmux", None)
     return Route(
-        process=process and Process(**process), tmux=tmux and Pane(**tmux), listener=row["listener"], **stored
+        process=process and Process(**process),
+        tmux=tmux and Pane(**tmux),
+        listener=row["listener"],
+        ours=bool(row["ours"]),
+        clears_unseen=bool(row["clears_unseen"]),
+        **stored,
     )

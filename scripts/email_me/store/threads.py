@@ -42,6 +42,11 @@ class Threads(NumberedTable[Thread]):
         latest = self.latest_of(session)
         return latest if latest and not latest.closed else self.open(ThreadKind.SESSION, session.id)
 
+    def is_open(self, session: Session) -> bool:
+        """Whether the owner has had a mail that they could reply to."""
+        latest = self.latest_of(session)
+        return bool(latest and latest.mails and not latest.closed)
+
     def oldest_open(self) -> Thread | None:
         return self._first("closed = '' ORDER BY id")
 
@@ -52,6 +57,9 @@ class Threads(NumberedTable[Thread]):
         self._db.run(
             "UPDATE threads SET closed = ? WHERE session_id = ? AND closed = ''", closure.code, session.id
         )
+
+    def set_kind(self, thread: Thread, kind: ThreadKind) -> Thread:
+        return self._update(thread.id, kind=kind)
 
     def set_subject(self, thread: Thread, subject: str) -> Thread:
         return self._update(thread.id, subject=subject)

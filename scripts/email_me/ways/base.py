@@ -25,6 +25,8 @@ class Way:
     enters_turns = False
     # It says so when one of the user's hooks blocks the text.
     reports_blocks = False
+    # After Esc someone is at the keyboard, so a reply goes back, though this way could take it.
+    yields_to_esc = False
     # Each turn is a process of ours, so a stop can end all of it.
     owns_turns = False
 
@@ -59,10 +61,10 @@ class Followed(Way):
 
     @staticmethod
     def bell(session: Session) -> str:
-        return f"{session.bell}follower"
+        return f"{session.bell}follower-{session.pid}"
 
-    def greet(self, session: Session) -> None:
-        """Tell the host that the follower is waiting."""
+    def greet(self, session: Session, status: str) -> None:
+        """Tell the host that the follower is waiting, and what to show for as long as it does."""
         raise NotImplementedError
 
     def halt(self, session: Session, notice: str, *, turn: bool) -> None:

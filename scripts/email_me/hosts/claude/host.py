@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -18,10 +19,16 @@ from email_me.ways import tmux
 
 if TYPE_CHECKING:
     from email_me.hosts.install import Install
+    from email_me.hosts.reviver import Reviver
     from email_me.hosts.sandbox import Sandbox
 
 _SIGHTS = {"idle": Sight.IDLE, "shell": Sight.IDLE, "busy": Sight.BUSY, "waiting": Sight.DIALOG}
-_NEEDS_THE_USER = ("permission_prompt", "idle_prompt", "elicitation_dialog", "")
+_ONLY_NEWS = (
+    "auth_success", "elicitation_complete", "elicitation_response", "agent_completed", "plugin_notification",
+    "push_notification", "quota_auto_resume_fired",
+)  # fmt: skip
+_AFTER_A_LIMIT = "Your claude.ai usage limit has reset."
+_FLUSH_SECONDS = 0.5
 _REQUESTS = {"AskUserQuestion": RequestKind.QUESTION, "ExitPlanMode": RequestKind.PLAN}
 _DEFAULT_ROUND_LIMIT = 8
 
@@ -31,7 +38,7 @@ class Claude(Host):
     title = "Claude Code"
     home_variable = "CLAUDE_CONFIG_DIR"
     session_variable = "CLAUDE_CODE_SESSION_ID"
-    own_way = Live()
+    own_ways = (Live(),)
     has_loops = True
     hooks: ClassVar[dict[str, Hook]] = Host.hooks | {
         "PostToolUseFailure": Hook.TOOL_DONE,
@@ -54,11 +61,20 @@ class Claude(Host):
 
         return ClaudeSandbox(self)
 
+    def reviver(self) -> "Reviver":
+        from email_me.hosts.claude.reviver import ClaudeReviver
+
+        return ClaudeReviver(self)
+
     def event(self, payload: Json) -> Event:
         event = super().event(payload)
         match event.kind:
             case Hook.PROMPT:
-                return event._replace(automatic=event.text.startswith("<task-notification>"))
+                after_limit = event.text.startswith(_AFTER_A_LIMIT)
+                automatic = after_limit or event.text.startswith("<task-notification>")
+                return event._replace(
+                    automatic=automatic, after_limit=after_limit, mid_turn="mid_turn" in payload
+                )
             case Hook.TOOL:
                 by_a_mod = field(payload, "tool_use_id").startswith("toolu_plugin_")
                 return event._replace(automatic=by_a_mod and event.tool == "TaskStop")
@@ -67,9 +83,7 @@ class Claude(Host):
             case Hook.ALERT:
                 kind = field(payload, "notification_type")
                 idling = kind == "idle_prompt"
-                return event._replace(
-                    idling=idling, kind=Hook.ALERT if kind in _NEEDS_THE_USER else Hook.OTHER
-                )
+                return event._replace(idling=idling, kind=Hook.OTHER if kind in _ONLY_NEWS else Hook.ALERT)
             case Hook.STOPPED:
                 return event._replace(background=_background(payload))
             case Hook.FAILED:
@@ -105,12 +119,18 @@ class Claude(Host):
     def pid(self) -> int:
         return int(os.environ.get("CLAUDE_PID") or 0)
 
-    def route(self) -> Route:
-        route = Route(
-            interactive=os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0", home=str(self.home())
-        )
-        pid = self.pid()
-        return route._replace(process=processes.identify(pid), tmux=tmux.own_pane()) if pid else route
+    def route(self, folder: str) -> Route:
+        # A -p run inside a background session inherits its job folder.
+        background = "CLAUDE_JOB_DIR" in os.environ and os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"
+        interactive = background or os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
+        route = Route(interactive=interactive, background=background, home=str(self.home()))
+        if not (pid := self.pid()):
+            return route
+        from email_me.hosts.claude import launch
+
+        program, started = launch.of(pid, self.home())
+        pane = None if background else tmux.own_pane()
+        return route._replace(process=processes.identify(pid), tmux=pane, program=program, launch=started)
 
     def ended_on_purpose(self, session: Session, event: Event) -> bool:
         # "other" is a closed terminal, or the natural end of a -p run.
@@ -151,8 +171,29 @@ class Claude(Host):
                 break
         return None
 
+    def limit_resets_at(self, session: Session, error: str) -> float:
+        # The transcript is written a moment after the hook starts.
+        deadline = time.monotonic() + _FLUSH_SECONDS * ("resets" in error)
+        while True:
+            last = transcript.last(session.route.transcript, b'"type":"assistant"')
+            limits = last.get("quotaLimits") or {}
+            if limits.get("status") == "rejected" or time.monotonic() >= deadline:
+                return float(limits.get("resetsAt", 0)) if limits.get("status") == "rejected" else 0
+            time.sleep(0.05)
+
+    def last_message(self, session: Session) -> str:
+        entries = [
+            each for each in transcript.entries(session.route.transcript) if each.get("type") == "assistant"
+        ]
+        blocks = [
+            block for each in entries for block in each["message"]["content"] if block["type"] == "text"
+        ]
+        return str(blocks[-1]["text"]) if blocks else ""
+
     def halting(self, session: Session) -> Caveat:
-        return Caveat.ENDING_TURN if self.own_way.available(session) else super().halting(session)
+        return (
+            Caveat.ENDING_TURN if self.own_way(session.route).available(session) else super().halting(session)
+        )
 
 
 def _status(home: Path, pid: int) -> Json:

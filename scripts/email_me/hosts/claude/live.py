@@ -25,8 +25,8 @@ class Live(Followed):
         except BrokenPipeError:
             raise Refused("Claude Code is no longer listening.") from None
 
-    def greet(self, session: Session) -> None:
-        _print(session, ready=True)
+    def greet(self, session: Session, status: str) -> None:
+        _print(session, ready=status)
 
     def halt(self, session: Session, notice: str, *, turn: bool) -> None:
         _print(session, halt=notice, turn=turn)

@@ -4,18 +4,22 @@ import json
 from typing import TYPE_CHECKING, ClassVar
 
 from email_me.hosts import transcript
-from email_me.hosts.base import Host
+from email_me.hosts.base import Host, specific
+from email_me.hosts.codex.direct import Direct
 from email_me.hosts.codex.queue import Queue
-from email_me.model.event import Event, Hook
+from email_me.model.event import Event, Hook, Outcome
 from email_me.model.letter import Json
 from email_me.model.reasons import Caveat
 from email_me.model.session import Job, Route, Session
 from email_me.ways import tmux
+from email_me.ways.base import Way
 
 if TYPE_CHECKING:
     from email_me.hosts.install import Install
+    from email_me.hosts.reviver import Reviver
     from email_me.hosts.sandbox import Sandbox
 
+_HANDLED = "email-me has handled that command itself. Do nothing about it, and carry on with your work."
 _TURN_ENDS = ("task_complete", "turn_aborted")
 
 
@@ -25,13 +29,12 @@ class Codex(Host):
     command_prefix = "$"
     home_variable = "CODEX_HOME"
     session_variable = "CODEX_THREAD_ID"
-    own_way = Queue()
+    own_ways = (Queue(), Direct())
     how_to_unshare = "Start it as `codex --no-daemon`"
     ends_turn_on_halt = False
     reports_interrupts = True
     # In code mode the model carries on, and may stop, while a permission hook still waits.
     stops_while_asking = True
-    clears_unseen = True
     hooks: ClassVar[dict[str, Hook]] = Host.hooks | {
         "Interrupt": Hook.INTERRUPTED,
         "PreModelRequest": Hook.RETRYING,
@@ -48,20 +51,38 @@ class Codex(Host):
 
         return CodexSandbox(self)
 
+    def reviver(self) -> "Reviver":
+        from email_me.hosts.codex.reviver import CodexReviver
+
+        return CodexReviver(self)
+
+    def own_way(self, route: Route) -> Way:
+        return self.own_ways[route.shared]
+
     def event(self, payload: Json) -> Event:
         event = super().event(payload)
+        if event.kind is Hook.PROMPT and "email-me:" in event.text[:40]:
+            return event._replace(mid_turn=_has_begun(event.transcript))
         if event.kind is not Hook.STUMBLED:
             return event
         if payload.get("status") != "failed":
             return event._replace(kind=Hook.OTHER)
         return event._replace(text=str(payload.get("error") or ""))
 
-    def route(self) -> Route:
+    def output(self, event: Event, outcome: Outcome) -> Json | None:
+        if event.mid_turn and outcome.kind in ("answer", "erase"):
+            # Stopping the prompt would end the running turn, with no Stop.
+            return {"systemMessage": outcome.text} | specific("UserPromptSubmit", additionalContext=_HANDLED)
+        return super().output(event, outcome)
+
+    def route(self, folder: str) -> Route:
         from email_me.hosts.codex import programs
 
         agent, home = programs.above_this_hook(), str(self.home())
         return (
-            programs.route_to(agent, home, tmux.own_pane()) if agent else Route(interactive=True, home=home)
+            programs.route_to(agent, home, tmux.own_pane(), folder)
+            if agent
+            else Route(interactive=True, home=home)
         )
 
     def reopened(self, session: Session) -> Route | None:
@@ -69,7 +90,7 @@ class Codex(Host):
 
         # SessionStart comes only with the first prompt.
         writer = programs.writer_of(session.route.home, session.host_id)
-        route = writer and programs.route_to(writer, session.route.home, None)
+        route = writer and programs.route_to(writer, session.route.home, None, session.folder)
         return route._replace(transcript=session.route.transcript) if route and route.interactive else None
 
     def ended_on_purpose(self, session: Session, event: Event) -> bool:
@@ -84,7 +105,7 @@ class Codex(Host):
         # The daemon lets go of the old conversation a minute after the /clear, which the new id dates.
         if not session.open and session.since < _born_at(event.host_id):
             return False
-        return not route.shared or programs.terminals_in(event.folder) == 1
+        return not route.shared or len(programs.terminals(route.home, event.folder)) == 1
 
     def project_folder(self, host_id: str) -> str | None:
         try:
@@ -114,6 +135,18 @@ class Codex(Host):
                 return ""  # it does not record the hook's words
         return None
 
+    def limit_resets_at(self, session: Session, error: str) -> float:
+        counts = [each for each in _messages(session) if each["type"] == "token_count"]
+        limits = (counts[-1].get("rate_limits") or {}) if counts and "usage limit" in error else {}
+        windows = [limits.get(name) or {} for name in ("primary", "secondary")]
+        return float(
+            max((each["resets_at"] for each in windows if each.get("used_percent", 0) >= 100), default=0)
+        )
+
+    def last_message(self, session: Session) -> str:
+        last = transcript.last(session.route.transcript, b'"last_agent_message":"')
+        return str(last.get("payload", {}).get("last_agent_message", ""))
+
     def halting(self, session: Session) -> Caveat:
         return Caveat.ENDING_TURN if session.route.shared else super().halting(session)
 
@@ -130,6 +163,17 @@ def _messages(session: Session, place: int = 0) -> list[Json]:
         for each in transcript.entries(session.route.transcript, place)
         if each.get("type") == "event_msg"
     ]
+
+
+def _has_begun(rollout: str) -> bool:
+    """Whether the newest turn has had a prompt or an answer already. One that this prompt starts has not."""
+    entries = transcript.entries(rollout)
+    for payload in (each.get("payload", {}) for each in reversed(entries)):
+        if payload.get("type") in ("task_started", *_TURN_ENDS):
+            return False
+        if _item_type(payload) == "UserMessage" or "call_id" in payload:
+            return True
+    return False
 
 
 def _item_type(message: Json) -> str:

@@ -1,14 +1,19 @@
 """Codex's processes. It tells a hook nothing of them, so they are found in the process table."""
 
+import argparse
 import contextlib
 import os
 import subprocess
+import tomllib
 from collections.abc import Iterator
 
 import psutil
 
 from email_me import processes
+from email_me.hosts import environment
+from email_me.model.letter import Json
 from email_me.model.session import Pane, Route
+from email_me.scrub import scrub
 
 HELP_SECONDS = 10
 
@@ -17,16 +22,23 @@ def above_this_hook() -> psutil.Process | None:
     return next((each for each in psutil.Process().parents() if each.name().startswith("codex")), None)
 
 
-def route_to(agent: psutil.Process, home: str, pane: Pane | None) -> Route:
+def route_to(agent: psutil.Process, home: str, pane: Pane | None, folder: str) -> Route:
     shared = "app-server" in agent.cmdline()[1:]
     interactive = shared or _is_a_terminal(agent)
+    # The daemon does not say which terminal a conversation is in.
+    started = [_overrides(each) for each in (terminals(home, folder) if shared else [agent])]
+    known = bool(started) and all(each is not None and each == started[0] for each in started)
+    launch: Json = {"config": started[0] if known else {}, "complete": known}
+    launch["queues"] = interactive and _has_queue(agent.exe())
     return Route(
         process=processes.identify(agent.pid),
         interactive=interactive,
         shared=shared,
+        clears_unseen=True,
         tmux=None if shared else pane,  # the daemon has the environment of whichever terminal came first
         home=home,
-        program=agent.exe() if interactive and _has_queue(agent.exe()) else "",
+        program=agent.exe(),
+        launch=environment.recorded(agent.environ()) | launch,
     )
 
 
@@ -40,12 +52,40 @@ def writer_of(home: str, thread: str) -> psutil.Process | None:
     return None
 
 
-def terminals_in(folder: str) -> int:
-    count = 0
+def terminals(home: str, folder: str = "") -> list[psutil.Process]:
+    found = []
     for each in _every():
         with contextlib.suppress(psutil.Error, OSError):
-            count += bool(each.terminal() and _is_a_terminal(each) and os.path.samefile(each.cwd(), folder))
-    return count
+            variables = each.environ()
+            its_home = variables.get("CODEX_HOME") or f"{variables.get('HOME')}/.codex"
+            here = os.path.samefile(its_home, home) and (not folder or os.path.samefile(each.cwd(), folder))
+            found += [each] if here and each.terminal() and _is_a_terminal(each) else []
+    return found
+
+
+def _overrides(agent: psutil.Process) -> Json | None:
+    """The settings on its command line, which a resume forgets. None if they cannot be given again."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    parser.add_argument("-c", "--config", action="append", default=[])
+    parser.add_argument("--disable", action="append", default=[])
+    parser.add_argument("-p", "--profile")
+    try:
+        options = parser.parse_known_args(agent.cmdline()[1:])[0]
+    except (argparse.ArgumentError, psutil.Error):
+        return None
+    if options.profile or any(scrub(each) != each for each in options.config):
+        return None
+    pairs = (each.partition("=") for each in options.config)
+    return {name: _value(text) for name, _, text in pairs} | {
+        f"features.{name}": False for name in options.disable
+    }
+
+
+def _value(text: str) -> object:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
 
 
 def _every() -> Iterator[psutil.Process]:

@@ -16,7 +16,7 @@ class Queue(Way):
     pushed = True
 
     def available(self, session: Session) -> bool:
-        return bool(session.route.program)
+        return bool(session.route.launch.get("queues"))
 
     def obstacle(self, session: Session) -> Obstacle | None:
         if session.state.activity is Activity.INTERRUPTED:
@@ -29,27 +29,16 @@ class Queue(Way):
         return len(text.encode()) <= MAX_ARGUMENT_BYTES and scrub(text) == text
 
     def hand(self, session: Session, text: str, ref: str) -> None:
-        if session.route.shared and session.state.activity is Activity.HALTED:
-            from email_me.hosts.codex import daemon
+        import subprocess
 
-            # Our own interrupt makes Codex hold its queue too.
-            with daemon.connect(session.route.home) as client:
-                client.start_turn(session.host_id, text)
-        else:
-            _queue(session, text)
-
-
-def _queue(session: Session, text: str) -> None:
-    import subprocess
-
-    command = [session.route.program, "queue", "--thread", session.host_id, f"--message={text}"]
-    environment = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
-    environment["CODEX_HOME"] = session.route.home
-    try:
-        done = subprocess.run(command, env=environment, capture_output=True, timeout=TIMEOUT_SECONDS)
-    except subprocess.TimeoutExpired:
-        return  # it may have been queued: the receipt decides
-    except OSError as error:
-        raise Refused(f"codex could not be run: {error.strerror}") from None
-    if done.returncode > 0:
-        raise Refused(done.stderr.decode(errors="replace").strip())
+        command = [session.route.program, "queue", "--thread", session.host_id, f"--message={text}"]
+        environment = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+        environment["CODEX_HOME"] = session.route.home
+        try:
+            done = subprocess.run(command, env=environment, capture_output=True, timeout=TIMEOUT_SECONDS)
+        except subprocess.TimeoutExpired:
+            return  # it may have been queued: the receipt decides
+        except OSError as error:
+            raise Refused(f"codex could not be run: {error.strerror}") from None
+        if done.returncode > 0:
+            raise Refused(done.stderr.decode(errors="replace").strip())

@@ -29,7 +29,11 @@ CREATE TABLE new_sessions (
     typed_at REAL NOT NULL DEFAULT 0,
     watched_at REAL NOT NULL DEFAULT 0,
     origin TEXT NOT NULL DEFAULT '',
-    baseline TEXT
+    baseline TEXT,
+    notes JSON NOT NULL DEFAULT '[]',
+    greet_at REAL NOT NULL DEFAULT 0,
+    resets_at REAL NOT NULL DEFAULT 0,
+    ours BOOL NOT NULL DEFAULT 0
 );
 INSERT INTO new_sessions SELECT
     id, host, host_id, folder,
@@ -66,13 +70,14 @@ INSERT INTO new_sessions SELECT
             ''
         ),
         'program', coalesce(json_extract(route, '$.queue'), ''),
+        'launch', json_object('queues', json_extract(route, '$.queue') IS NOT NULL),
         'gitdir', coalesce(json_extract(route, '$.gitdir'), '')
     ),
     coalesce(json_extract(route, '$.launcher'), 0),
     host = 'codex' AND way != 'headless',
     turn, instruction, reply_thread, typed_ahead, rounds, message,
     (SELECT json_group_array(json_object('id', '', 'text', value)) FROM json_each(jobs)),
-    loops, told_at, incident, typed_at, watched_at, origin, baseline
+    loops, told_at, incident, typed_at, watched_at, origin, baseline, '[]', 0, 0, 0
 FROM sessions;
 
 CREATE TABLE partings (session_id INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, value JSON NOT NULL);
@@ -90,6 +95,7 @@ CREATE INDEX sessions_by_mode ON sessions (mode);
 CREATE INDEX sessions_by_watch ON sessions (watched_at);
 CREATE INDEX sessions_by_revision ON sessions (revision);
 CREATE INDEX sessions_by_listener ON sessions (listener) WHERE listener > 0;
+CREATE INDEX sessions_of_ours ON sessions (ours) WHERE ours;
 CREATE INDEX sessions_that_may_clear ON sessions (host, mode) WHERE holder = 'clearing' OR clears_unseen;
 CREATE INDEX sessions_without_snapshots ON sessions (mode) WHERE baseline IS NULL;
 
@@ -99,6 +105,7 @@ UPDATE threads SET mails = json_array(last_id) WHERE last_id != '';
 ALTER TABLE threads DROP last_id;
 
 ALTER TABLE inbox ADD place INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE inbox ADD urge TEXT NOT NULL DEFAULT 'usual';
 ALTER TABLE inbox RENAME told TO delay;
 UPDATE inbox SET
     state = CASE WHEN delay = 'responder' THEN 'echo' ELSE state END,
@@ -140,7 +147,8 @@ CREATE TABLE machine (
     revision INTEGER NOT NULL,
     version TEXT NOT NULL DEFAULT '',
     argv JSON NOT NULL DEFAULT '[]',
-    check_asked_at REAL NOT NULL DEFAULT 0
+    check_asked_at REAL NOT NULL DEFAULT 0,
+    utc_offset INTEGER NOT NULL DEFAULT 0
 );
 INSERT INTO machine (revision) VALUES (1);
 CREATE TABLE bridge (
