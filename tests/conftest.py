@@ -25,6 +25,7 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(autouse=True)
 def never_the_real_home(tmp_path, monkeypatch):
     monkeypatch.setenv("EMAIL_ME_HOME", str(tmp_path / "in-process-state"))
+    monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", f"unix:path={tmp_path}/no-bus")
     for name in ("EMAIL_BOT", "EMAIL_PW", "EMAIL_PEER", "EMAIL_WAIT_TIMEOUT"):
         monkeypatch.delenv(name, raising=False)
 

@@ -14,6 +14,10 @@ def main() -> None:
         from email_me.bridge import election
 
         election.main()
+    elif arguments[:2] == ["serve", "--service"]:
+        from email_me.bridge import service
+
+        service.main(*arguments[2:])
     elif sys.flags.no_site:
         from email_me import rescue
 

@@ -19,6 +19,7 @@ CHOICES = {
     "password_store": ("keyring", "file"),
     "delivery": ("auto", "block", "tmux"),
     "language": ("en", "zh"),
+    "reach": ("armed", "all"),
 }
 _KINDS = {str: "text in quotes", int: "a whole number", bool: "true or false", tuple: "a list of texts"}
 
@@ -56,6 +57,8 @@ class Remote(NamedTuple):
     approvals: bool = True
     resume_hours: int = 48
     mails_per_hour: int = 60
+    keep_awake_hours: int = 12
+    reach: str = "armed"
     language: str = "en"
     machine: str = os.uname().nodename.partition(".")[0]
 
@@ -158,7 +161,7 @@ def _checked(name: str, value: object, kind: type) -> object:
         value = value.strip().lower() if name in CHOICES else value.strip()
     if name in CHOICES and value not in CHOICES[name]:
         raise UserError(f"`{name}` is {value!r}. Use one of: {', '.join(CHOICES[name])}.")
-    least = 0 if name in ("wait_seconds", "resume_hours") else 1
+    least = 0 if name in ("wait_seconds", "resume_hours", "keep_awake_hours") else 1
     if type(value) is int and not least <= value <= MAX_WAIT_SECONDS:
         raise UserError(f"`{name}` must be between {least} and {MAX_WAIT_SECONDS}.")
     return value

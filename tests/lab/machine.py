@@ -58,6 +58,7 @@ class Machine:
         self.state.mkdir(parents=True, mode=0o700, exist_ok=True)
         # What a real host needs too, to use this state.
         self.settings = {"EMAIL_ME_HOME": str(self.state), "EMAIL_PW": lab.password, "XDG_CACHE_HOME": CACHE}
+        self.settings["DBUS_SYSTEM_BUS_ADDRESS"] = f"unix:path={self.folder}/no-bus"  # never the real logind
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "LANG": "C.UTF-8", **self.settings}
         self._started = []
         self.configure()

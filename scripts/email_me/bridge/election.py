@@ -23,15 +23,19 @@ def main() -> None:
         sys.exit(os.EX_TEMPFAIL)  # its supervisor tries again
 
 
+def the_lock() -> filelock.BaseFileLock:
+    return filelock.FileLock(paths.machine() / machine.BRIDGE_LOCK, mode=0o600)
+
+
 def _serve_if_elected() -> None:
-    lock = filelock.FileLock(paths.machine() / machine.BRIDGE_LOCK, mode=0o600)
+    lock = the_lock()
     if not _won(lock):
         return
     from email_me.bridge import loop
 
-    dismissed = loop.serve()
+    reason = loop.serve()
     lock.release()
-    if not dismissed:
+    if reason not in (loop.DISMISSED, loop.DELETED, loop.NO_SETTINGS):
         with Store() as store:
             # Work may have come in as it left, or it left for a newer copy or new settings.
             if upkeep.needed(store):

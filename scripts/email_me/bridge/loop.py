@@ -1,4 +1,4 @@
-"""The bridge's life: a thread that reads mail, a thread that sends it, and the upkeep between them."""
+"""The bridge's life: threads that read mail, send it and hold off sleep, and the upkeep between them."""
 
 import contextlib
 import os
@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 
 from email_me import __version__, config, log, paths
-from email_me.bridge import intake, post
+from email_me.bridge import awake, intake, post
 from email_me.bridge.tending import Tending
 from email_me.config import Config
 from email_me.errors import UserError
@@ -18,13 +18,13 @@ from email_me.store import Store, bells
 
 LINGER_SECONDS = 3600
 LAST_MAIL_SECONDS = 5
-_DISMISSED, _DELETED = "asked to", "its state was deleted"
+DISMISSED, DELETED, NO_SETTINGS = "asked to", "its state was deleted", "its settings cannot be read"
 
 Part = Callable[[Config, threading.Event], None]
 
 
-def serve() -> bool:
-    """Run until there is a reason to leave. True if no other bridge should follow."""
+def serve(*, stay: bool = False) -> str:
+    """Run until there is a reason to leave, and return it. With `stay`, having nothing to do is none."""
     with Store() as store:
         stamp = waiting.config_stamp()
         try:
@@ -32,22 +32,24 @@ def serve() -> bool:
         except UserError as error:
             with store.transaction():
                 store.health.record(Service.BRIDGE, error)
-            return True
+            return NO_SETTINGS
         with store.transaction():
             store.bridge.begin(Run(os.getpid(), store.now(), stamp, config.as_json(settings.account)))
             store.health.forget_lasting()
-        leaving = threading.Event()
+        leaving, keeper = threading.Event(), awake.Keeper()
         with bells.Bell(bells.UPKEEP) as bell:
-            log.write(f"bridge {__version__} started")
-            _, sender = (_start(part, settings, leaving) for part in (intake.run, post.run))
+            log.write(f"bridge {__version__} started{' as the service' * stay}")
+            *_, sender = (_start(part, settings, leaving) for part in (keeper.run, intake.run, post.run))
             for name in (bells.WAITERS, bells.HEALTH, bells.SENT):
                 bells.ring(name)
-            reason = _keep_up(store, bell, Tending(store, settings.remote), leaving)
-            leaving.set()
-            bells.ring(bells.BRIDGE)
-            sender.join(LAST_MAIL_SECONDS)
+            try:
+                reason = _keep_up(store, bell, Tending(store, settings.remote), keeper, leaving, stay=stay)
+            finally:
+                leaving.set()
+                bells.ring(bells.BRIDGE)
+                sender.join(LAST_MAIL_SECONDS)
             log.write(f"bridge left: {reason}")
-    return reason in (_DISMISSED, _DELETED)
+    return reason
 
 
 def _start(part: Part, settings: Config, leaving: threading.Event) -> threading.Thread:
@@ -65,7 +67,15 @@ def _start(part: Part, settings: Config, leaving: threading.Event) -> threading.
     return thread
 
 
-def _keep_up(store: Store, bell: bells.Bell, tending: Tending, leaving: threading.Event) -> str:
+def _keep_up(
+    store: Store,
+    bell: bells.Bell,
+    tending: Tending,
+    keeper: awake.Keeper,
+    leaving: threading.Event,
+    *,
+    stay: bool,
+) -> str:
     needed_at = time.monotonic()
     while not (reason := _reason_to_leave(store, leaving)):
         try:
@@ -73,7 +83,8 @@ def _keep_up(store: Store, bell: bells.Bell, tending: Tending, leaving: threadin
         except (OSError, sqlite3.OperationalError) as error:  # a full disk passes
             log.failure("upkeep", error)
             pause = 2
-        if upkeep.needed(store):
+        keeper.look_again()
+        if stay or upkeep.needed(store):
             needed_at = time.monotonic()
         elif time.monotonic() - needed_at > LINGER_SECONDS:
             return "nothing to do"
@@ -83,10 +94,10 @@ def _keep_up(store: Store, bell: bells.Bell, tending: Tending, leaving: threadin
 
 def _reason_to_leave(store: Store, leaving: threading.Event) -> str:
     if not paths.store().exists():
-        return _DELETED
+        return DELETED
     run, newest = store.bridge.last_run(), store.bridge.newest_program()
     if run and run.dismissed:
-        return _DISMISSED
+        return DISMISSED
     if run is None or leaving.is_set() or store.replaced():
         return "a fault"
     if newest and waiting.is_newer(newest.version, __version__):

@@ -23,6 +23,7 @@ VERBS = (
     "forget",
     "log",
     "bridge",
+    "service",
 )
 
 

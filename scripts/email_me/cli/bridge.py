@@ -3,6 +3,7 @@
 import click
 
 from email_me import config
+from email_me.bridge import service
 from email_me.cli.status import bridge_facts, bridge_lines
 from email_me.errors import UserError
 from email_me.sessions import everything, waiting
@@ -29,3 +30,5 @@ def _stop(store: Store) -> None:
     if not waiting.dismiss(store):
         raise UserError(f"The bridge did not leave. End process {bridge_facts(store)['pid']} yourself.")
     click.echo(f"Sessions disarmed: {disarmed}. Unsent mail kept: {store.outbox.count_unsent()}.")
+    if service.report():
+        click.echo("The service rests until the bridge is next needed, or the machine restarts.")

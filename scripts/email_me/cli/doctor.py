@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from email_me import config, hosts, paths, program
-from email_me.cli import terminal
+from email_me.cli import service, terminal
 from email_me.cli.status import bridge_facts
 from email_me.config import Account
 from email_me.errors import UserError, explain
@@ -30,7 +30,7 @@ def command(mail: Path | None) -> None:
         from email_me.cli import examine
 
         sys.exit(0 if examine.show(mail, config.load().account) else 1)
-    results = [_mail_works(), _passes(_state), _passes(_bridge)]
+    results = [_mail_works(), _passes(_state), _passes(_bridge), _passes(service.check, "Service")]
     results += [_passes(functools.partial(_host, host.install()), host.title) for host in hosts.present()]
     if not hosts.present():
         terminal.note("Neither Claude Code nor Codex has been run by this user.")

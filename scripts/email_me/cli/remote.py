@@ -2,7 +2,7 @@
 
 import click
 
-from email_me import config, hosts
+from email_me import config, hosts, sleep
 from email_me.cli.status import line
 from email_me.model.session import Mode
 from email_me.sessions import everything, status, upkeep, waiting
@@ -27,6 +27,8 @@ def command(mode: str, host_id: str | None, for_all: bool) -> None:
             return _show(store, None if for_all else host_id or own)
         click.echo(everything.switch(store, Mode(mode), host_id, for_all=for_all))
         if mode != "off":
+            if outlook := sleep.outlook(config.load().remote):
+                click.echo(outlook.strip(), err=True)
             for fault in waiting.login_faults(store):
                 click.echo(f"Mail is not working. {fault}", err=True)
         elif upkeep.needed(store):

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from email_me import config, hosts, program
+from email_me import config, hosts, program, sleep
 from email_me.errors import UserError
 from email_me.model.event import Emit, Event, Hook, Outcome
 from email_me.model.letter import LetterKind
@@ -54,7 +54,7 @@ def _remote(store: Store, event: Event, arguments: str, emit: Emit) -> None:
     faults = waiting.login_faults(store)
     scope = "One report goes" if mode == "once" else "Reports go"
     working = f"{scope} to {settings.account.owner}, from the next stop."
-    news = f"But mail is not working: {faults[0]}" if faults else working
+    news = f"But mail is not working: {faults[0]}" if faults else working + sleep.outlook(settings.remote)
     return emit(Outcome("pass" if task else "answer", f"email-me is armed. {news}"))
 
 

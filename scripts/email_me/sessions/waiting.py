@@ -54,14 +54,21 @@ def bridge_runs(store: Store) -> bool:
     return bells.listening(bells.UPKEEP) and store.bridge.last_run() is not None
 
 
-def summon(store: Store) -> None:
-    """Start the newest known copy of the bridge, unless one runs. An older one leaves for it."""
+def newest_program(store: Store) -> Program:
+    """The newest known copy of email-me, which may be this one. An older bridge leaves for it."""
     newest = store.bridge.newest_program()
     present = newest and all(os.path.exists(newest.argv[end]) for end in (0, -1))
-    if not (newest and present) or is_newer(__version__, newest.version):
+    downgraded = newest and newest.argv == program.argv() and newest.version != __version__
+    if not (newest and present) or downgraded or is_newer(__version__, newest.version):
         newest = Program(__version__, program.argv())
         with store.transaction():
             store.bridge.set_newest_program(newest)
+    return newest
+
+
+def summon(store: Store) -> None:
+    """Start the newest known copy of the bridge, unless one runs."""
+    newest = newest_program(store)
     if not bridge_runs(store):
         import subprocess
 

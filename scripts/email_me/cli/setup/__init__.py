@@ -34,6 +34,7 @@ from email_me.errors import UserError
 @click.option("--timeout", type=click.FloatRange(0), default=600, metavar="SECONDS", help="For that reply.")
 @click.option("--path/--no-path", default=None, help="Put email-me in ~/.local/bin.")
 @click.option("--allow-notify/--no-allow-notify", default=None, help="Let agents run `email-me notify`.")
+@click.option("--service/--no-service", default=None, help="Keep the bridge running, over restarts too.")
 @click.option("--no-questions", "--yes", "-y", is_flag=True, help="Ask nothing, as with no terminal.")
 def command(
     *,
@@ -44,6 +45,7 @@ def command(
     timeout: float,
     path: bool | None,
     allow_notify: bool | None,
+    service: bool | None,
     no_questions: bool,
     **account: str | None,
 ) -> None:
@@ -64,6 +66,7 @@ def command(
     terminal.good(f"Saved {paths.config()}")
     machine.offer_path(dialog, path)
     machine.offer_allow_rules(dialog, allow_notify)
+    machine.offer_service(dialog, service)
     if trip and not answered:
         raise UserError(f"No reply was accepted. To try again, run: {program.shell_command()} setup")
     terminal.say("\nReady. Before you step away, type this in a session:")

@@ -1,46 +1,27 @@
-"""Offer `email-me` on PATH, and each host's allow rule. Neither is done unasked."""
+"""Offer `email-me` on PATH, each host's allow rule and the service. None is done unasked."""
 
 import os
-import shlex
 import shutil
-import sys
 from pathlib import Path
 
-from email_me import files, hosts, program
-from email_me.cli import terminal
+from email_me import hosts
+from email_me.cli import service, shortcut, terminal
 from email_me.cli.terminal import Dialog
 from email_me.errors import UserError, explain
-from email_me.hosts import install
-
-_OURS = "# Written by `email-me setup`."
-_SHORTCUT = """\
-#!/bin/sh
-{ours} An upgrade moves the plugin's folder, so this looks for the newest copy.
-found={fixed}
-if [ ! -x "$found" ]; then
-  found=
-  for copy in {copies}; do
-    [ -x "$copy/scripts/email-me" ] && [ ! -e "$copy/.orphaned_at" ] || continue
-    [ -n "$found" ] && [ ! "$copy/scripts/email-me" -nt "$found" ] || found=$copy/scripts/email-me
-  done
-fi
-[ -n "$found" ] || {{ echo "email-me is not installed. Install the plugin, or delete $0." >&2; exit 1; }}
-exec "$found" "$@"
-"""
 
 
 def offer_path(dialog: Dialog, given: bool | None) -> None:
     folder = Path.home() / ".local" / "bin"
-    shortcut = folder / "email-me"
-    is_ours = shortcut.is_file() and _OURS.encode() in shortcut.read_bytes()
+    file = folder / "email-me"
+    is_ours = shortcut.is_ours(file)
     if given is None and (is_ours or shutil.which("email-me")):
         return
     if not dialog.agree(f"Put `email-me` on your PATH, in {folder}?", default=True, given=given):
         return
-    if os.path.lexists(shortcut) and not is_ours:
-        return terminal.note(f"{shortcut} is already there, and was left as it is.")
-    files.replace_text(shortcut, _shortcut(), mode=0o755)
-    terminal.good(f"Wrote {shortcut}")
+    if os.path.lexists(file) and not is_ours:
+        return terminal.note(f"{file} is already there, and was left as it is.")
+    shortcut.write(file)
+    terminal.good(f"Wrote {file}")
     if str(folder) not in map(os.path.normpath, os.get_exec_path()):
         terminal.note('Add this line to your shell\'s profile: export PATH="$HOME/.local/bin:$PATH"')
 
@@ -59,13 +40,12 @@ def offer_allow_rules(dialog: Dialog, given: bool | None) -> None:
             terminal.note(f"{host.title} was left as it is. {explain(error)}")
 
 
-def _shortcut() -> str:
-    """A checkout or a package stays where it is. A host's copy does not."""
-    launcher = program.LAUNCHER if program.LAUNCHER.is_file() else Path(sys.executable).with_name("email-me")
-    own_cache = [folder for folder in launcher.parents if folder.parts[-2:] == ("plugins", "cache")]
-    caches = dict.fromkeys([*own_cache, *(host.install().cache for host in hosts.AGENTS.values())])
-    return _SHORTCUT.format(
-        ours=_OURS,
-        fixed=shlex.quote("" if own_cache else str(launcher)),
-        copies=" ".join(f"{shlex.quote(str(cache))}/{install.PLUGIN}/{install.PLUGIN}/*" for cache in caches),
-    )
+def offer_service(dialog: Dialog, given: bool | None) -> None:
+    if given is None and (not dialog.attended or service.installed() or not service.available()):
+        return
+    question = "Run email-me as a service, so that replies still get through after a restart?"
+    if dialog.agree(question, default=True, given=given):
+        try:
+            service.install()
+        except (UserError, OSError) as error:
+            terminal.note(f"{explain(error)} Everything else works without the service.")
