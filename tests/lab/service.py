@@ -17,7 +17,8 @@ def command(machine):
     """The unit's ExecStart, with the script that it names written as `service install` writes it."""
     program = (
         "from email_me.bridge import service; from email_me.cli import shortcut; import json;"
-        "service.starter().exists() or shortcut.write(service.starter()); print(json.dumps(service.command()))"
+        "service.starter().exists() or shortcut.write(service.starter());"
+        "print(json.dumps(service.command()))"
     )
     env = machine.env | {"PYTHONPATH": str(machine.launcher.parent), "PYTHONDONTWRITEBYTECODE": "1"}
     return json.loads(subprocess.check_output([sys.executable, "-c", program], env=env))

@@ -44,24 +44,11 @@ def logind(folder):
     (folder / "bus.conf").write_text(_BUS.format(socket=socket))
     env = {"PATH": os.environ["PATH"], "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={socket}"}
     # With no devices and no /sys, it has no button to watch and no way to suspend.
-    walls = [
-        "--die-with-parent",
-        "--ro-bind",
-        "/",
-        "/",
-        "--dev",
-        "/dev",
-        "--tmpfs",
-        "/run",
-        "--tmpfs",
-        "/sys",
-        "--dir",
-        "/run/systemd",
-    ]
-    cgroups = ["--ro-bind", "/sys/fs/cgroup", "/sys/fs/cgroup"]
+    walls = "--die-with-parent --ro-bind / / --dev /dev --tmpfs /run --dir /run/systemd"
+    walls += " --tmpfs /sys --ro-bind /sys/fs/cgroup /sys/fs/cgroup"
     with _running("dbus-daemon", "--nofork", f"--config-file={folder}/bus.conf"):
         eventually(socket.exists)
-        with _running("bwrap", *walls, *cgroups, "/lib/systemd/systemd-logind", env=env):
+        with _running("bwrap", *walls.split(), "/lib/systemd/systemd-logind", env=env):
             eventually(lambda: inhibitors(env) is not None, 10)
             yield {"DBUS_SYSTEM_BUS_ADDRESS": env["DBUS_SYSTEM_BUS_ADDRESS"]}
 

@@ -130,6 +130,15 @@ def test_a_low_battery_lets_go(desk, monkeypatch, percent, plugged, held):
     assert ("battery is low" not in sleep.outlook(Remote())) is held
 
 
+def test_arming_all_holds_before_any_session_is_known(desk):
+    gate.set_all(Mode.ON)
+    with desk.store.transaction():
+        desk.store.bridge.ask_for_check()
+    assert desk.held()
+    desk.now += 13 * HOUR
+    assert not desk.held()
+
+
 def test_a_tool_that_dies_is_started_again(desk):
     desk.arm()
     pid = int(desk.held().split()[0])

@@ -2,6 +2,7 @@
 
 import os
 import plistlib
+import pty
 import signal
 import subprocess
 import sys
@@ -21,7 +22,8 @@ if verb == "bootstrap":
         sys.exit("Bootstrap failed: 5: Input/output error")
     assert rest[0] == f"gui/{{os.getuid()}}"
     agent, null = plistlib.loads(pathlib.Path(rest[1]).read_bytes()), subprocess.DEVNULL
-    env = agent["EnvironmentVariables"] | {{"HOME": str(home), "DBUS_SYSTEM_BUS_ADDRESS": "unix:path=/nowhere"}}
+    env = {{name: os.environ[name] for name in ("HOME", "DBUS_SYSTEM_BUS_ADDRESS")}}
+    env |= agent["EnvironmentVariables"]
     job = subprocess.Popen(agent["ProgramArguments"], env=env, cwd="/", stdout=null, stderr=null)
     loaded.write_text(str(job.pid))
 elif verb == "bootout":
@@ -135,6 +137,23 @@ def test_setup_installs_it_only_when_told_to(mac):
     eventually(lambda: service.serves(mac))
 
 
+@pytest.mark.parametrize("answer", ["n", "y"])
+def test_setup_at_a_terminal_asks_first(mac, answer):
+    service.save_password(mac)
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, f"{answer}\n".encode())
+    program = "from email_me.cli.setup import Dialog, machine;"
+    program += "machine.offer_service(Dialog(attended=True), None)"
+    env = mac.env | {"PYTHONPATH": str(mac.launcher.parent), "PYTHONDONTWRITEBYTECODE": "1"}
+    assert b"as a service" in subprocess.check_output(
+        [sys.executable, "-c", program], stdin=terminal, env=env
+    )
+    assert (mac.folder / "Library").exists() is (answer == "y")
+    os.close(keyboard)
+    os.close(terminal)
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="this would install into the real launchd")
 def test_with_neither_system_it_names_a_command_that_works(machine):
     done = machine.run("service", "install")
     assert done.returncode == 1 and done.stderr.strip().endswith("service run")

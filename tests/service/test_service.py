@@ -95,11 +95,13 @@ def test_it_ends_when_its_state_is_deleted(machine):
     assert process.wait(10) == 0
 
 
-def test_it_survives_an_upgrade_that_deletes_the_plugins_folder(folder, lab):
+def test_it_stays_when_idle_and_survives_an_upgrade_that_deletes_the_plugins_folder(folder, lab):
     def copy(version):
         scripts = folder / "m/.claude/plugins/cache/email-me/email-me" / version / "scripts"
         shutil.copytree(CHECKOUT / "scripts", scripts)
         (scripts / "email_me/__init__.py").write_text(f'__version__ = "{version}"\n')
+        with open(scripts / "email_me/bridge/loop.py", "a") as loop:
+            loop.write("LINGER_SECONDS = -1\n")  # a summoned bridge would leave as soon as it is idle
         os.utime(scripts / "email-me")
         return scripts / "email-me"
 
@@ -111,6 +113,7 @@ def test_it_survives_an_upgrade_that_deletes_the_plugins_folder(folder, lab):
         machine.session().arm()
         eventually(lambda: "bridge 99.0.0 started as the service" in machine.log())
         assert service.serves(machine) == process.pid
+        assert "nothing to do" not in machine.log()
         process.kill()
         process.wait()
         assert any("99.0.0" in word for word in psutil.Process(service.start(machine).pid).cmdline())

@@ -66,10 +66,12 @@ def reason_to_let_go(store: Store, remote: Remote) -> str:
 
 def _activity(store: Store) -> Iterator[float]:
     """When things that take mail last did something. A watch's ticks do not count."""
+    armed_at = store.bridge.check_asked_at()  # arming changes no activity, but always asks for this check
+    if gate.all_mode():  # a session that is in a turn is not known until its next stop
+        yield armed_at
     for listener in store.listeners.running():
         yield store.threads.get(listener.thread_id).used_at
     for session in store.sessions.active():
         if session.open and (session.armed or arming.watching(store, session)):
-            # Arming changes no activity, but always asks for a check of the logins.
-            yield max(session.since, session.typed_at, store.bridge.check_asked_at())
+            yield max(session.since, session.typed_at, armed_at)
             yield gate.last_tool(session)[1]

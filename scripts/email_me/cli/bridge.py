@@ -30,5 +30,5 @@ def _stop(store: Store) -> None:
     if not waiting.dismiss(store):
         raise UserError(f"The bridge did not leave. End process {bridge_facts(store)['pid']} yourself.")
     click.echo(f"Sessions disarmed: {disarmed}. Unsent mail kept: {store.outbox.count_unsent()}.")
-    if service.report():
+    if (report := service.report()) and report.stance is not service.Stance.UNABLE:
         click.echo("The service rests until the bridge is next needed, or the machine restarts.")

@@ -44,7 +44,7 @@ class _Demo:
         self._console = Console(highlight=False, markup=False)
         self._mailbox = Mailbox(folder)
         self._project = paths.private(folder / "shop")
-        settings = tomlkit.dumps({"account": self._mailbox.account()})
+        settings = tomlkit.dumps({"account": self._mailbox.account(), "remote": {"keep_awake_hours": 0}})
         paths.write_private(folder / "state" / "config.toml", settings.encode())
         # Nothing of the user's own account or session may leak in.
         self._environment = {name: os.environ[name] for name in ("PATH", "HOME", "TZ") if name in os.environ}
