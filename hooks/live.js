@@ -12,6 +12,7 @@ const LIVE_AGENTS = ["pending", "running", "waiting"]
 let interactive = false
 let following = null
 let turnId = null
+let arming = null
 
 async function tell($, session, name, fields) {
   const stdin = JSON.stringify({ session_id: session, hook_event_name: name, ...fields })
@@ -100,10 +101,10 @@ async function arm($, e, next) {
   const plain = typed && !task.trim()
   if (!plain && !(mode && turnId)) return next(e)
   const fields = { prompt: `/email-me:remote ${mode ?? ""}`, cwd: await $.session.cwd(), ...(turnId && { mid_turn: true }) }
-  void tell($, await $.session.id(), "UserPromptSubmit", fields).then(({ stopReason, systemMessage }) => {
+  arming = tell($, await $.session.id(), "UserPromptSubmit", fields).then(({ stopReason, systemMessage }) => {
     $.ui.log(stopReason ?? systemMessage)
     void follow($)
-  })
+  }, () => {})
   if (!plain) return next(e)
   void $.prompt.fill({ text: "", mode: "replace" })
   return {}
@@ -135,8 +136,9 @@ export function register(on) {
   })
   on("ui.key", { action: "chat:submit" }, arm)
   on("classic.SessionStart", thenFollow)
-  on("classic.Stop", async ($, e, next) => (await follow($), next(e)))
-  on("classic.StopFailure", async ($, e, next) => (await follow($), next(e)))
+  on("classic.PermissionRequest", async ($, e, next) => (await arming, next(e)))
+  on("classic.Stop", async ($, e, next) => (await arming, await follow($), next(e)))
+  on("classic.StopFailure", async ($, e, next) => (await arming, await follow($), next(e)))
   on("turn.start", ($, e, next) => (e.agentId || (turnId = e.turnId), next(e)))
   on("turn.complete", ($, e, next) => (e.turnId === turnId && (turnId = null), next(e)))
   on("prompt.submit", async ($, e, next) => {

@@ -20,7 +20,6 @@ CHOICES = {
     "delivery": ("auto", "block", "tmux"),
     "reach": ("armed", "all"),
     "language": ("en", "zh"),
-    "reach": ("armed", "all"),
 }
 _KINDS = {str: "text in quotes", int: "a whole number", bool: "true or false", tuple: "a list of texts"}
 
@@ -62,7 +61,6 @@ class Remote(NamedTuple):
     reach: str = "armed"
     mails_per_hour: int = 60
     keep_awake_hours: int = 12
-    reach: str = "armed"
     language: str = "en"
     machine: str = os.uname().nodename.partition(".")[0]
 

@@ -187,7 +187,7 @@ def test_a_stop_that_crosses_a_printed_decision_halts_the_turn(machine, monkeypa
 
         def mail(text):
             with store.transaction():
-                incoming.accept(store, load(), [Reply(thread, text, time.time())])
+                incoming.accept(store, load(), [Reply(thread, text, time.time(), own=text)])
 
         mail("drop the table")
         with bells.Bell(Block.bell(session)):

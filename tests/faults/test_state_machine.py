@@ -16,13 +16,23 @@ from email_me.hosts.claude.live import Live
 from email_me.model.event import Hook
 from email_me.model.session import Activity, Background, Mode
 from email_me.model.thread import Reply
-from email_me.sessions import arming, deliver, events, everything, holders, incoming, lifecycle, upkeep
+from email_me.sessions import (
+    arming,
+    deliver,
+    events,
+    everything,
+    holders,
+    incoming,
+    lifecycle,
+    limits,
+    upkeep,
+)
 from email_me.sessions.lifecycle import Happened
 from email_me.sessions.transitions import apply
 from email_me.store import bells, gate
 from email_me.ways.base import Refused
 from email_me.ways.block import Block
-from faults.world import CLAUDE, World
+from faults.world import World
 
 NAMES = ("a", "b")
 TICK = "check the build"
@@ -37,6 +47,7 @@ UNBIDDEN = [
     (Hook.STOPPED, {"text": "More.", "continued": True}),
     (Hook.STOPPED, {"text": "More.", "continued": True}),
     (Hook.FAILED, {"text": "429", "cause": "rate_limit"}),
+    (Hook.FAILED, {"text": "limit", "cause": "rate_limit"}),
     (Hook.STUMBLED, {}),
     (Hook.RETRYING, {}),
     (Hook.INTERRUPTED, {}),
@@ -55,6 +66,7 @@ class Promises(RuleBasedStateMachine):
             name: [] for name in NAMES
         }  # submitted by the mod, and not yet seen by the prompt hook
         self.followers, self.threads = {}, {}
+        self.retried = set()
         self.ran = []  # (session, text)
         self.stopped = {}  # by session, the number of the mail that stopped it
         for name in NAMES:
@@ -65,12 +77,17 @@ class Promises(RuleBasedStateMachine):
 
     def run_text(self, name, text):
         words = text.rpartition("\n")[2]
+        if words == limits.GO_ON:
+            assert name not in self.stopped, "it went on after a stop"
+            return
         told = [each.data["reason"] for each in self.notices() if words in each.data.get("quote", "")]
-        assert all(why.startswith("delay.") for why in told), (
+        assert words in self.retried or all(why.startswith("delay.") for why in told), (
             "it ran after the owner was told that it would not"
         )
         self.ran.append((name, words))
-        if [mail[2] for mail in self.mailbox].index(words) > self.stopped.get(name, -1):
+        if words in self.retried or [mail[2] for mail in self.mailbox].index(words) > self.stopped.get(
+            name, -1
+        ):
             self.stopped.pop(name, None)
 
     def fire(self, name, kind, **fields):
@@ -130,6 +147,40 @@ class Promises(RuleBasedStateMachine):
             self.owner_replies(name, "/stop", seen_at_once=True)
         self.host_submits(name, loses_it=False)
 
+    @rule(name=sessions, taps=st.integers(1, 2), host_refuses=st.booleans())
+    def owner_taps_retry(self, name, taps, host_refuses):
+        self.fire(name, Hook.INTERRUPTED)
+        self.follower_dies(name)
+        self.owner_replies(name, None, seen_at_once=True)
+        self.bridge_tends(None)
+        offers = [
+            each for each in self.notices() if each.thread_id == self.threads[name] and "retry" in each.data
+        ]
+        for notice in offers[-1:] * taps:
+            self.retried.add(notice.data["quote"])
+            self.owner_replies(name, f"/retry {notice.data['retry']}", seen_at_once=True)
+            self.bridge_tends(None, host_refuses=host_refuses)
+
+    @rule(name=sessions, how=st.sampled_from(["other", "crash"]), host_refuses=rarely, limited=st.booleans())
+    def a_reply_revives_it(self, name, how, host_refuses, limited):
+        if limited:
+            self.fire(name, Hook.FAILED, text="limit", cause="rate_limit")
+        self.host_ends(name, "crash", resumed=False)
+        self.owner_replies(name, None, seen_at_once=True)
+        self.bridge_tends(None)
+        self.time_passes(90)
+        self.bridge_tends(None, host_refuses=host_refuses)
+        if how == "other":
+            self.fire(name, Hook.ENDED, cause=how)
+
+    @rule(name=sessions, event=st.sampled_from([Happened.SIGHTED, Happened.REVIVAL_BEGAN]))
+    def something_races_a_revival(self, name, event):
+        self.host_ends(name, "crash", resumed=False)
+        self.bridge_tends(None)
+        with self.store.transaction():
+            apply(self.store, self.world.session(name), event)
+        self.host_ends(name, "crash", resumed=True)
+
     # The bridge
 
     @rule(fuse=fuses)
@@ -145,14 +196,20 @@ class Promises(RuleBasedStateMachine):
         if self.store.seen.any_of([str(len(self.mailbox))]):
             self.read, self.stopped = len(self.mailbox), self.stopped | stops
 
-    @rule(fuse=fuses, stop_held=st.sampled_from([True, True, False, None]))
-    def bridge_tends(self, fuse, stop_held=True):
+    @rule(fuse=fuses, stop_held=st.sampled_from([True, True, False, None]), host_refuses=rarely)
+    def bridge_tends(self, fuse, stop_held=True, host_refuses=False):
         self.world.stop_held, remote = stop_held, self.world.config.remote
         with self.world.process(fuse):
             for session_id in self.store.sessions.changed_since(0)[0]:
                 upkeep.tend(self.store, self.store.sessions.get(session_id), remote)
             upkeep.look_around(self.store, remote)
         self.world.stop_held = None
+        pids = dict(self.world.pids)
+        self.world.start_revivals(host_refuses)
+        for name in NAMES:
+            if self.world.pids[name] != pids[name]:
+                self.follower_dies(name)
+                self.in_host[name].clear()
 
     @rule(seconds=st.sampled_from([2, 90, 7200, 50 * 3600]))
     def time_passes(self, seconds):
@@ -196,7 +253,7 @@ class Promises(RuleBasedStateMachine):
         if name not in self.followers:
             self.followers[name] = bells.Bell(Live.bell(self.world.session(name)))
         with self.world.process(fuse), mock.patch.object(Live, "hand", hand):
-            deliver.deliver(self.store, self.world.session(name), CLAUDE.own_way)
+            deliver.deliver(self.store, self.world.session(name), Live())
 
     @rule(name=sessions)
     def follower_dies(self, name):
@@ -315,7 +372,7 @@ class Promises(RuleBasedStateMachine):
             for name, thread, text, _ in self.mailbox:
                 quoted = any(text in notice.data.get("quote", "") for notice in notices)
                 closed = any(notice.thread_id == thread and notice.data.get("refusal") for notice in notices)
-                assert "stop" in text or (name, text) in self.ran or quoted or closed, (
+                assert text[0] != "<" or (name, text) in self.ran or quoted or closed, (
                     f"{text} was lost in silence"
                 )
 

@@ -14,10 +14,13 @@ from unittest import mock
 from email_me import hosts, paths, processes
 from email_me.config import load
 from email_me.hosts import transcript
-from email_me.model.event import Event
+from email_me.hosts.claude import launch
+from email_me.hosts.reviver import Revived, Reviver
+from email_me.model.event import Event, Hook
 from email_me.model.session import Process
-from email_me.sessions import events, holders
+from email_me.sessions import events, holders, revival
 from email_me.store import Store, bells, gate, table
+from email_me.ways.base import Refused
 
 CONFIG = b"""
 [account]
@@ -32,6 +35,28 @@ CLAUDE = hosts.AGENTS["claude"]
 
 class Crash(BaseException):
     pass
+
+
+class Reviving(Reviver):
+    def __init__(self, world):
+        self.world = world
+
+    def start(self, session, prompt, *, copy):
+        world = self.world
+        if world.host_refuses:
+            raise Refused("no")
+        name = session.host_id[0]
+        world.pids[name] = world.new_number()
+        world.ids[name] = f"{name}{world.new_number()}" if copy else session.host_id
+        marks = {"EMAIL_ME_REVIVES": str(session.id), "CLAUDE_JOB_DIR": "/", "CLAUDE_CODE_ENTRYPOINT": "cli"}
+        with mock.patch.dict(os.environ, marks):
+            world.fire(name, Hook.STARTED)
+        return Revived(asking=False)
+
+    def end(self, session):
+        name = session.host_id[0]
+        if self.world.pids[name] == session.pid:
+            self.world.pids[name] = None
 
 
 class World(contextlib.ExitStack):
@@ -52,6 +77,12 @@ class World(contextlib.ExitStack):
             mock.patch.object(processes, "alive", lambda process: process.pid in self.pids.values()),
             mock.patch.object(transcript, "length", lambda _: 1),
             mock.patch.object(CLAUDE, "stop_held", lambda *_: self.stop_held),
+            mock.patch.object(
+                CLAUDE, "limit_resets_at", lambda _, error: (self.now + 60) * (error == "limit")
+            ),
+            mock.patch.object(CLAUDE, "reviver", lambda: Reviving(self)),
+            mock.patch.object(launch, "of", lambda *_: ("", {})),
+            mock.patch.object(revival, "threading"),  # `start_revivals` runs what it would have
             mock.patch.object(CLAUDE, "round_limit", lambda: 1),
             mock.patch.object(table.NumberedTable, "_written", self._crashable(table.NumberedTable._written)),
             mock.patch.object(gate, "update", self._crashable(gate.update)),
@@ -91,6 +122,12 @@ class World(contextlib.ExitStack):
         outcomes = []
         events.handle(self.store, self.event(name, kind, **fields), emit or outcomes.append)
         return [outcome.kind for outcome in outcomes]
+
+    def start_revivals(self, refused):
+        self.host_refuses = refused
+        for call in revival.threading.Thread.call_args_list:
+            call.kwargs["target"](*call.kwargs["args"])
+        revival.threading.reset_mock()
 
     def gate_file(self, name, suffix):
         return (paths.gate() / f"{self.ids[name]}.{suffix}").exists()

@@ -121,7 +121,7 @@ def test_block_stops_at_the_hosts_limit_of_rounds(claude, machine, phone):
     for n in range(8):
         phone.reply(report, f"round {n}.")
         last = phone.receive(f"ACK {n + 2}")
-    assert "cannot run" in text_of(last)
+    assert "Retry button" in text_of(last)
     phone.reply(last, "the ninth")
     phone.receive("would discard this one")
     claude.type("at the keyboard")

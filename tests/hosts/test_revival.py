@@ -8,6 +8,7 @@ import time
 import psutil
 import pytest
 
+from lab import service
 from lab.machine import eventually, text_of
 from lab.stories import armed_id, buttons, first_report, mails_with, restart, tap
 
@@ -22,7 +23,7 @@ def close_terminal(agent, phone):
 def processes_of(agent):
     def is_the_hosts(process):
         try:
-            return process.environ().get("HOME") == str(agent.home) and agent.prefix and process.name()
+            return process.environ().get("HOME") == str(agent.home)
         except psutil.Error:
             return False
 
@@ -68,16 +69,20 @@ def test_claude_comes_back_with_its_mode_its_denied_tool_and_its_sandbox(real_ho
         claude, phone, "--permission-mode", mode, "--settings", sandbox, "--disallowedTools", "Read"
     )
     before = json.loads(seen.read_text())["permission_mode"]
+    (claude.repo / "try").write_text(f"touch inside {claude.folder}/outside")
     close_terminal(claude, phone)
     for number in (1, 2) if mode == "manual" else (1,):
-        claude.api.script += [claude.shell(f"touch {claude.folder}/outside")] * (mode == "manual") + [
-            f"Back {number}."
-        ]
+        claude.api.script += [claude.shell("sh try")] * (mode == "manual") + [f"Back {number}."]
         phone.reply(report, f"carry on {number}")
-        assert "could not be established" not in text_of(phone.receive(f"Back {number}.", 60))
+        if mode == "manual":
+            phone.reply(phone.receive("run this command", 60), "yes")
+        phone.receive(f"Back {number}.", 60)
+        assert not mails_with(phone, "could not be established")
         assert json.loads(seen.read_text())["permission_mode"] == before
         assert "Read" not in [tool["name"] for tool in claude.api.requests[-1]["tools"]]
-        assert not (claude.folder / "outside").exists()
+        assert not (claude.folder / "outside").exists() and (claude.repo / "inside").exists() == (
+            mode == "manual"
+        )
         claude.cli("stop", armed_id(machine), check=True)
         eventually(lambda: machine.status()["sessions"][0]["state"] == "closed")
 
@@ -238,3 +243,45 @@ def test_with_reach_all_a_mail_takes_over_a_session_that_was_never_armed(
     phone.receive("ACK 2", 60)
     assert agent.heard("and the docs") and not agent.heard("drop the table")
     assert ("was revived" in text_of(mails_with(phone, "ACK 2")[0])) != still_open
+
+
+def test_a_night_in_which_everything_goes_wrong_is_finished_by_mail(real_host, machine, phone):
+    killed, interrupted, limited = agents = [
+        real_host(host).log_in() for host in ("codex", "claude", "claude")
+    ]
+    killed.use_daemon()
+    killed.tmux("kill-server")
+    resets_at, never, reports = int(time.time()) + 45, threading.Event(), []
+    for number, agent in enumerate(agents):
+        go = threading.Event()
+        agent.start()
+        agent.api.script += [
+            agent.shell("ls") | {"until": go},
+            *[agent.shell("ls")] * (agent is killed),
+            f"Part {number}.",
+        ]
+        agent.type(f"task {number}")
+        eventually(lambda agent=agent: agent.api.requests)
+        agent.type(f"{agent.prefix}email-me:remote on")
+        go.set()
+        reports.append(phone.receive(f"Part {number}.", 60))
+    killed.tmux("kill-server")
+    interrupted.api.script.append({"text": "never", "until": never})
+    limited.api.script.append({"limit": resets_at})
+    for agent in (interrupted, limited):
+        agent.type("the second part")
+        eventually(lambda agent=agent: agent.heard("the second part"))
+    interrupted.keys("Escape")
+    phone.receive("usage limit resets at")
+    restart(machine)
+
+    service.start(machine)
+    for number, agent in enumerate(agents):
+        agent.api.script[:] = [agent.shell(f"touch done-{number}", asking=True), f"Finished {number}."]
+        phone.reply(reports[number], f"finish task {number}")
+    for number, agent in enumerate(agents):
+        phone.reply(phone.receive(f"touch done-{number}", 90), "yes")
+        phone.receive(f"Finished {number}.")
+        assert (agent.repo / f"done-{number}").exists()
+    assert [len(agent.heard("finish task")) for agent in agents] == [1, 1, 1]
+    assert time.time() > resets_at and not limited.heard("email-me itself wrote this")

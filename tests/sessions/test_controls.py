@@ -97,7 +97,7 @@ def test_a_reply_to_an_ended_session_gets_the_command_that_resumes_it(session, p
     session.fire("SessionEnd", reason="prompt_input_exit")
     phone.receive("The session has ended")
     phone.reply(report, "hello?")
-    assert f"claude --resume {session.id}" in text_of(phone.receive("Not run: the session has ended"))
+    assert f"claude --resume {session.id}" in text_of(phone.receive("could not be revived"))
 
 
 def test_the_agents_death_is_mailed(machine, phone):
@@ -107,7 +107,7 @@ def test_the_agents_death_is_mailed(machine, phone):
         agent.kill()
     phone.reply(report, "still there?")
     phone.receive("process has died")
-    phone.receive("Not run: the session has ended")
+    phone.receive("could not be revived")
 
 
 def test_clear_keeps_the_thread_under_a_new_id(session, phone):

@@ -89,11 +89,13 @@ def test_a_stop_holds_when_the_store_cannot_be_opened(machine, session, phone):
     assert session.fire("PreToolUse", tool_name="Bash")["continue"] is False
 
 
-def test_a_closed_terminal_keeps_its_thread_until_resume_hours_are_up(machine, session, phone):
+def test_a_closed_terminal_keeps_its_thread_until_resume_hours_are_up(machine, phone):
+    machine.env["PATH"] = os.defpath
+    session = machine.session().arm()
     session.fire("SessionEnd", reason="other")
-    notice = phone.receive("this thread takes replies again")
+    notice = phone.receive("A reply revives it")
     phone.reply(notice, "too early")
-    phone.receive("Resume it with this command, then send this again")
+    phone.receive("There is no `claude` on the PATH")
     session.fire("SessionStart", source="resume")
     hook = session.stop()
     phone.reply(notice, "now")

@@ -188,7 +188,7 @@ def test_the_ninth_text_only_round_is_not_consumed(session, phone):
         phone.reply(phone.receive(f"Round {n}."), f"go {n}")
         assert words_in(outcome(hook)) == f"go {n}"
     assert outcome(session.stop("Ninth.", stop_hook_active=True)) is None
-    report = phone.receive("A reply to this mail cannot run")
+    report = phone.receive("comes back with a Retry button")
     phone.reply(report, "lost?")
     assert "lost?" in text_of(phone.receive("would discard this one"))
 

@@ -51,9 +51,9 @@ def _remote(store: Store, event: Event, arguments: str, emit: Emit) -> None:
         session = arming.arm(store, session, Mode(mode))
         if task:
             turns.typed(store, session)
-        elif event.mid_turn:
-            apply(store, session, Happened.HOST_PROMPTED)
         else:
+            if event.mid_turn and not host.turn_is_over(session):
+                session = apply(store, session, Happened.HOST_PROMPTED)
             greet_at = store.now() + settings.remote.quiet_seconds
             store.sessions.set_told(session, session.told._replace(greet_at=greet_at))
     faults = waiting.login_faults(store)

@@ -108,7 +108,7 @@ def failed(store: Store, session: Session, error: str, incident: str) -> Session
 
 def greet(store: Store, session: Session) -> None:
     """Armed when idle, and left alone: mail its last answer, so that there is a thread to reply in."""
-    if not 0 < session.told.greet_at <= store.now():
+    if session.in_a_turn:
         return
     message = hosts.of(session).last_message(session)
     with store.transaction():

@@ -27,7 +27,8 @@ def tend(store: Store, session: Session, remote: Remote) -> float | None:
     session = limits.tend(store, session, remote)
     if store.inbox.any_of(session, *_UNDER_WAY):
         deliver.settle(store, status.refreshed(store, session), remote)
-    endings.greet(store, session)
+    if 0 < session.told.greet_at <= store.now():
+        endings.greet(store, status.refreshed(store, session))
     revival.tend(store, store.sessions.get(session.id))
     return _last_change(store, store.sessions.get(session.id))
 

@@ -70,6 +70,9 @@ class Claude(Host):
         event = super().event(payload)
         match event.kind:
             case Hook.PROMPT:
+                if not event.transcript:  # as from our mod
+                    found = self.home().glob(f"projects/*/{event.host_id}.jsonl")
+                    event = event._replace(transcript=str(next(found, "")))
                 after_limit = event.text.startswith(_AFTER_A_LIMIT)
                 automatic = after_limit or event.text.startswith("<task-notification>")
                 return event._replace(
