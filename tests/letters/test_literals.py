@@ -29,6 +29,8 @@ ROUTINE = [
     f"DATABASE_URL=postgres://shop:{VALUE}@db/shop npm run migrate",
     f"git clone https://{TOKEN}@example.test/shop.git",
     f"mysql -u root -p{VALUE} shop",
+    f"sqlplus scott/{VALUE}@db",
+    f"sqlcmd -S db -U sa -P {VALUE}",
     f"vercel deploy --token {VALUE}",
     f"twine upload --password={VALUE} dist/*",
     f"docker run -e POSTGRES_PASSWORD={VALUE} postgres",

@@ -148,6 +148,24 @@ def test_a_file_is_judged_by_its_path():
     [
         *("key", "password ", "password:\n", "**Password:** `", "<password>", "| password ", "|", " ", "\n"),
         *(
+            "the password is a ",
+            "tokens: [",
+            "passwords:\n ",
+            "[tokens]\n",
+            "login a / ",
+            "a,password\n",
+            "sk-",
+        ),
+        *(
+            "sqlplus a/",
+            "log in as ",
+            "密码为",
+            "password: a\n",
+            "| login | a:b",
+            "user:abcdefg",
+            " tokens:\n",
+        ),
+        *(
             "A" * 64 + "\n",
             "+",
             "data:\n ",

@@ -8,9 +8,12 @@ No group in a pattern repeats possessively: Python gets that wrong before 3.11.5
 import os
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from email_me.keys import KEY
+
+if TYPE_CHECKING:
+    from email_me.scrub.names import Name
 
 HIDDEN = "[secret]"
 # A shorter value of a variable would be found in ordinary words.
@@ -33,11 +36,12 @@ def hide_environment(environ: Mapping[str, str]) -> None:
 
     for variable, padded in environ.items():
         value = padded.strip()
-        if len(value) < MIN_VARIABLE:
+        # Judging a name compiles patterns, and nearly every process has these.
+        if len(value) < MIN_VARIABLE or variable in ("PWD", "OLDPWD", "SSH_AUTH_SOCK", "XAUTHORITY"):
             continue
         # Any _KEY counts here, but only with a value that could be random.
         likely = variable.upper().endswith(("_KEY", "_PAT")) and len(value) >= MIN_RANDOM
-        name = None if variable == "PWD" else names.telling(variable)
+        name = names.telling(variable)
         secret = likely or (name and (name.sure or values.looks_secret(value, name)))
         # POSTGRES_PASSWORD=postgres would take a common word out of every mail.
         if secret and not re.match(r"[/~.]+[\w.-]*/|[a-z]{1,11}$", value):
@@ -45,6 +49,8 @@ def hide_environment(environ: Mapping[str, str]) -> None:
 
 
 def without_keys(text: str) -> str:
+    if "em-" not in text.lower():
+        return text
     return re.sub(rf"{KEY.pattern}|em-[a-z2-7]{{16}}(?=em-)", _key, text, flags=KEY.flags)
 
 
@@ -133,7 +139,20 @@ def _key(match: re.Match[str]) -> str:
 def _field(label: object, value: object) -> object:
     from email_me.scrub import names, values
 
+    if isinstance(value, list | dict) and (group := names.of_a_group(str(label))):
+        return _group(value, group)
     if not (isinstance(value, str) and (name := names.telling(str(label)))):
         return scrub_all(value)
     secret = values.is_literal(value) if name.sure else values.looks_secret(value, name)
     return HIDDEN if secret else scrub(value)
+
+
+def _group(value: object, name: "Name", field: object = "") -> object:
+    from email_me.scrub import groups
+
+    if isinstance(value, list):
+        return [_group(item, name) for item in value]
+    if isinstance(value, dict):
+        return {scrub_all(label): _group(item, name, label) for label, item in value.items()}
+    secret = isinstance(value, str) and groups.is_secret(str(field), value, name)
+    return HIDDEN if secret else _field(field, value)

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from email_me.scrub import values
-from email_me.scrub.names import CLUES, MAX_NAME, Name, telling
+from email_me.scrub import groups, prose, values
+from email_me.scrub.names import CLUES, MAX_NAME, Name, of_a_group, telling
 from email_me.scrub.values import MAX_JUDGED, Span
 from email_me.scrub.words import reads_as_words
 
 _NAME_END = rf"(?i)(?:{'|'.join(CLUES)})[a-z0-9_-]{{0,40}}+"
 # What may close a name: a stage, quotes, Markdown or HTML, a subscript's bracket, a type.
 _CLOSE = (
-    r"(?:[.\[](?:prod|production|staging|dev|test|\d)\b)?"
+    r"(?:[.\[](?:prod|production|staging|dev|test|\d)\b| \d(?=:))?"
     r"""(?:\\?["'`]|\*{1,2}|</(?:b|strong|code)>){0,2}\]?(?:(?:: ?| )(?:&?str|string|String)(?= ?=))?"""
 )
 # Bold may end after the colon. `:-` gives a shell variable its default.
@@ -35,12 +35,16 @@ _QUOTED = (
 _AFTER_QUOTE = r"""[,;:.)\]}>/*|&!?]*(?:$|[\s"'`\\<{\[\u3000-\uffef])|[,;&.)]+[a-z_]{2,}[=:(]"""
 _RUN = r"[^\s\u2014\u2018-\u201d\u3000-\u9fff\uff00-\uffef]"
 _NEXT_ASSIGNMENT = r"(?:[,;&]|\\n)(id|[A-Za-z][a-z_-]{2,40}(?:[A-Z][a-z]+)*|[A-Z_]{4,40})(?:=|:(?=[\s\"']|$))"
+_START_OF_A_SETTING = r"[ \t+>*-]*+(?:[\w.-]*|(?:\w{1,20} ){1,2})"
+_REST_OF_A_SETTING = r"`?([\w!-]{1,100}+)`?(?: +#[^\n]{0,200}+)?[ \r]{0,40}+(?:\n(?![\s+-]{0,80}[})])|\Z)"
 # Four groups of four, as Google shows an app password.
 _GROUPS = r"[a-z]{4}(?: [a-z]{4}){3}(?!\w)"
 
 
 def find(text: str) -> Iterator[Span]:
     names, position = re.compile(_NAME_END), 0
+    # Sentences and groups are read once, however many names they hold.
+    sentences_end = groups_end = 0
     while end := names.search(text, position):
         position = end.end()
         before = text[max(0, end.start() - MAX_JUDGED) : end.start()].rpartition("\n")[2]
@@ -48,11 +52,22 @@ def find(text: str) -> Iterator[Span]:
         if (name := telling(written)) and (span := _value_after(text, position, name, written, before)):
             yield span
             position = span[1]
+        if group := of_a_group(written):
+            if end.end() >= groups_end:
+                spans, groups_end = groups.under(text, end.end(), group, before)
+                yield from spans
+            start = end.end() - len(written)
+            if end.end() >= sentences_end and prose.is_spoken(text, start, end.end()):
+                spans, sentences_end = prose.near(text, start, end.end(), group, sentences_end)
+                yield from spans
 
 
 def _name_start(before: str) -> str:
     """`DB_` of DB_PASSWORD, and `API ` of "API key"."""
-    backwards = re.match(r"[A-Za-z0-9_-]+|(?i: (?:ipa|ssecca|terces|etavirp|esnecil))|", before[::-1])
+    backwards = re.match(
+        r"[A-Za-z0-9_-]+|(?i: (?:ipa|ssecca|terces|etavirp|esnecil|laesnu|yrevocer|retsam|gningis|noitpyrcne))|",
+        before[::-1],
+    )
     assert backwards
     return backwards[0][:MAX_NAME][::-1]
 
@@ -67,6 +82,8 @@ def _value_after(text: str, position: int, name: Name, written: str, before: str
             return _value(text, below.end(), unsure, "") if name.sure else None
         if text.startswith(("=", ":"), start) and not sign[0].endswith(" "):  # token==other, Token::new
             return _value(text, start, unsure, before)
+        if name.sure and name.password and (span := _plain_setting(text, start, sign[0], before)):
+            return span
         shell = sign[0] == "=" and (written.isupper() or (written.startswith("--") and name.password))
         return _value(text, start, name, before + text[position:start], even_a_word=shell)
     if written.startswith("--") and text.startswith(" ", position):
@@ -79,6 +96,19 @@ def _value_after(text: str, position: int, name: Name, written: str, before: str
         below = re.compile(_BELOW).match(text, sign.end()) if ":" in sign[0] or _heads(before) else None
         return _value(text, (below or sign).end(), unsure, before + sign[0])
     return None
+
+
+def _plain_setting(text: str, start: int, sign: str, before: str) -> Span | None:
+    """A line that is nothing but `password: some_words` is a setting, unless it is the last line of a call."""
+    value = re.compile(_REST_OF_A_SETTING).match(text, start)
+    if not (value and re.fullmatch(_START_OF_A_SETTING, before) and values.is_plain_password(value[1])):
+        return None
+    if "=" in sign:
+        # With spaces or a margin it is as likely code, so it needs the section of an INI file.
+        flush = re.fullmatch(r"[+-]?(?!self\.|this\.)[\w.-]*", before)
+        in_a_section = re.search(r"(?m)^[ +-]?\[[\w .-]+\]\r?$", text[max(0, start - 400) : start])
+        return value.span(1) if flush and (sign == "=" or in_a_section) else None
+    return value.span(1) if sign.endswith((" ", "：")) else None
 
 
 def _heads(before: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from email_me.scrub import names, values
+from email_me.scrub import logins, names, values
 from email_me.scrub.values import Span
 from email_me.scrub.words import reads_as_words
 from email_me.secret_files import holds_secrets
@@ -12,6 +12,9 @@ _LINES = r"(?m)^[^\n]*"
 _MAX_LABEL = 60
 _CELL = r"(?:^|(?<=[|│]))[^|│]*"
 _SPACED_CELL = r"(?:^|(?<=\|))(?:[^|]|(?<=[^\s|])(?<!^[+>-])\|(?!$))*"
+_ACCOUNT = r"user|login|account|e-?mail|role|service|host|用户|账号|帐号"
+_TITLE = r"""\"?[A-Za-z][\w-]{0,40}+(?: [A-Za-z]{1,20}+)?\"?"""
+_PLAIN_HEAD = rf"(?m)^\+?{_TITLE}(?:(?:,|\t|  ++){_TITLE}){{1,30}} *+\r?\n"
 _RULER = r"[ +=─-╿-]+"
 # Each of these starts another resource.
 _RESOURCE = r"(?m)^(?=[ +-]{0,8}(?:---\s*$|apiVersion:)|diff --git )"
@@ -29,23 +32,58 @@ _VARIABLE = r"[A-Z]{2,10}|[A-Z][A-Z0-9]*_[A-Z0-9_]+"
 def in_tables(text: str) -> Iterator[Span]:
     """A cell is labelled by the head of its column, or by a cell to its left."""
     heads: list[names.Name | None] = []
+    titles: list[str] = []
+    of_accounts = False
     for line in re.finditer(_LINES, text):
-        if not re.search(r"^[ +>-]*+[|│]| [|│] ", line[0]):
-            heads = heads if re.fullmatch(_RULER, line[0]) else []
+        if not (("|" in line[0] or "│" in line[0]) and re.search(r"^[ +>-]*+[|│]| [|│] ", line[0])):
+            heads = heads if heads and re.fullmatch(_RULER, line[0]) else []
             continue
         # Where the bars between cells have spaces, one without them is part of a cell.
         cells = list(re.finditer(_SPACED_CELL if " | " in line[0] else _CELL, line[0]))
         contents = [cell[0].strip().strip("`*:") for cell in cells]
         labels = [_label(content) for content in contents]
-        heads, left = heads or labels, None
+        in_body = bool(heads)
+        if not in_body:
+            heads, titles = labels, [content.lower() for content in contents]
+            of_accounts = any(re.search(_ACCOUNT, title) for title in titles)
+        left, left_title = None, ""
         for column, (cell, content) in enumerate(zip(cells, contents, strict=True)):
-            name = left or (heads[column] if column < len(heads) else None)
-            if name and _is_secret_cell(content, cell[0].strip(), name):
+            head, title = (heads[column], titles[column]) if column < len(heads) else (None, "")
+            if ("/" in content or ":" in content) and re.search(
+                logins.LABEL, f"{title[:_MAX_LABEL]} {left_title}"
+            ):
+                pairs = list(logins.in_cell(text, line.start() + cell.start(), line.start() + cell.end()))
+                yield from pairs
+                if pairs:
+                    continue
+            name = left or head
+            # Beside a column of accounts, even one word is a password.
+            word = in_body and of_accounts and head and head.password and values.is_plain_password(content)
+            if name and (word or _is_secret_cell(content, cell[0].strip(), name)):
                 shown = cell[0].strip()
                 value = content if re.fullmatch(r"(`|\*\*).+\1", shown) else shown
                 start = line.start() + cell.start() + cell[0].index(value)
                 yield start, start + len(value)
-            left = left or labels[column]
+            left, left_title = left or labels[column], content[:_MAX_LABEL].lower()
+
+
+def in_columns(text: str) -> Iterator[Span]:
+    """A table with no bars: CSV, or a program's aligned output. Its rows have as many cells as its head."""
+    position = 0
+    while head := re.compile(_PLAIN_HEAD).search(text, position):
+        position = head.end()
+        cell = re.compile(r"(?:^|(?<=,))[^,\r]*" if "," in head[0] else r"\S+(?: \S+)*")
+        labels = [_label(title.strip('+" ')) for title in cell.findall(head[0].rstrip())]
+        while any(labels) and (row := re.compile(r"([^\n]+)\n?").match(text, position)):
+            cells = list(cell.finditer(row[1]))
+            if len(cells) != len(labels):
+                break
+            position = row.end()
+            for name, found in zip(labels, cells, strict=True):
+                value = found[0].strip('"')
+                if name and _is_secret_cell(value, value, name):
+                    start = row.start() + found.start() + found[0].index(value)
+                    yield start, start + len(value)
 
 
 def _label(cell: str) -> names.Name | None:
@@ -60,6 +98,8 @@ def _label(cell: str) -> names.Name | None:
 def _is_secret_cell(content: str, shown: str, name: names.Name) -> bool:
     unsure = name._replace(sure=False)
     first_word = shown.partition(" (")[0].strip("`")
+    if name.password and values.is_passphrase(first_word):
+        return True
     return any(values.looks_secret(each, unsure) for each in (content, first_word))
 
 

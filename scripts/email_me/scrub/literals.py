@@ -53,6 +53,9 @@ _OPTIONS = {
     "mariadb": "-p",
     "mongosh": "-p ",
     "redis-cli": "-a ",
+    "sqlcmd": "-P ?",
+    "ldapsearch": "-w ",
+    "cqlsh": "-p ",
     "sshpass": "-p ?",
     "docker login": "-p ",
     "podman login": "-p ",
@@ -182,6 +185,8 @@ def _fits(value: str, earlier: list[str], before: str, after: str, *, quoted: bo
     if "--" in earlier and not re.match(r"--\w|\w+=", before):
         return False
     plain = bool(re.fullmatch(_PLAIN, value))
+    if called[:1] == ["sqlplus"] and re.fullmatch(r"\w+/", before) and re.match(f"{_HOST}|$", after):
+        return plain
     if called or re.match(r"\w+=|[a-z+]+://", before):
         for start, end in _PLACES_INSIDE:
             if plain and _labels_it(start, before) and re.match(end, after):

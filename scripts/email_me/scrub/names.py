@@ -8,7 +8,20 @@ from email_me.scrub.words import pieces
 
 _PASSWORDS_ZH, _TOKENS_ZH = ("密码", "密碼", "授权码", "口令"), ("密钥", "令牌")
 # Every telling name holds one of these.
-CLUES = ("pass", "pw", "psk", "secret", "token", "cred", "key", "auth", "salt", *_PASSWORDS_ZH, *_TOKENS_ZH)
+CLUES: tuple[str, ...] = (
+    "pass",
+    "pw",
+    "psk",
+    "secret",
+    "token",
+    "cred",
+    "key",
+    "auth",
+    "salt",
+    *_PASSWORDS_ZH,
+    *_TOKENS_ZH,
+)
+CLUES += ("recovery code", "backup code")
 MAX_NAME = 80
 
 _PASSWORD = (
@@ -16,6 +29,7 @@ _PASSWORD = (
     r"(?:pass|pwd?)"
 )
 _KINDS_OF_KEY = "api|access|account|app|auth|client|encryption|license|master|private|secret|signing"
+_KINDS_OF_KEY += "|unseal|recovery"
 _TOKEN = rf"\w*(?:secret|token|credentials?)|(?:{_KINDS_OF_KEY})key"
 # After the telling word, these say which secret it is.
 _WHICH = (
@@ -55,6 +69,19 @@ def telling(name: str) -> Name | None:
     return None
 
 
+@lru_cache(maxsize=1024)
+def of_a_group(name: str) -> Name | None:
+    """What `api_keys`, `passwords` or `credentials` says of each value in the list or map that it names."""
+    found = telling(name.removesuffix("s").removesuffix("S").removesuffix("_list")) or telling(name)
+    return found and found._replace(sure=False)
+
+
+def is_about(name: str) -> bool:
+    """Whether a field such as `client_id` or `minLength` describes a secret."""
+    words = pieces(name[-MAX_NAME:])
+    return bool(words and re.fullmatch(_ABOUT, words[-1].lower()))
+
+
 def _telling_word(word: str, before: str, name: str) -> Name | None:
     if re.fullmatch(_PASSWORD, word):
         return Name(password=True, sure=True)
@@ -62,6 +89,8 @@ def _telling_word(word: str, before: str, name: str) -> Name | None:
         return Name(password=True, sure=bool(before) and f"{before}{word}" not in name.lower())
     if re.fullmatch(_TOKEN, word) or (word == "key" and re.search(rf"(?:{_KINDS_OF_KEY})$", before)):
         return Name(password=False, sure=True)
+    if word == "code" and before in ("recovery", "backup"):
+        return Name(password=True, sure=False)
     if word == "auth" and before != "o":
         return Name(password=False, sure=name.lower().endswith("_auth"))
     in_capitals = name.isupper() and before not in ("", "public", "pub")

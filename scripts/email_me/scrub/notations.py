@@ -1,9 +1,9 @@
-"""Find secrets where a file format, a protocol or a program's options give them a fixed place."""
+"""Find secrets where a file format, a protocol or a program gives them a fixed place."""
 
 import re
 from collections.abc import Iterator
 
-from email_me.scrub import names, values
+from email_me.scrub import clients, names, values
 from email_me.scrub.names import Name
 from email_me.scrub.values import Span
 
@@ -17,9 +17,6 @@ _COMMENTS = rf"(?:{_GAP}#[^\n]{{0,200}}+){{0,3}}"
 _NAME = r"(?P<name>[\w.:-]{1,80}+)"
 _STRING = r"""(?P<quote>["'])(?P<value>(?:\\.|(?!(?P=quote))[^\n\\]){1,500})(?P=quote)"""
 _WORD = r"""(?P<quote>["'])?(?P<value>(?(quote)[^\n]{1,500}?(?=(?P=quote)(?!\w))|\S{1,500}+))"""
-# An argument that may stand inside a longer quoted command.
-_ARGUMENT = r"""(?P<quote>["'])?(?P<value>(?(quote)[^\n]{1,500}?(?=(?P=quote))|\S{0,500}[^\s"';)`]))"""
-_OPTIONS = r"[^\n|;&]{0,200}?(?<= )"
 _CONTENT = r"\s{0,80}(?:<!\[CDATA\[)?(?P<value>[^\n]{1,2000}?)(?:\]\]>)?\s{0,80}</(?=[\w:.-]{1,80}>)"
 
 # Each has its clues, a pattern with the group `value`, and what the place says of the value.
@@ -53,44 +50,25 @@ _RULES: list[tuple[tuple[str, ...], str, Name | None]] = [
         r"(?i)(?:sess(?:ion)?_?id|_session|\bsid|cookie: session)=(?P<value>[\w%.:+/=-]{16,})",
         _MAYBE_TOKEN,
     ),
-    # Programs
-    (
-        ("curl ",),
-        r"\s(?:-u|--user)[ =]?[\"']?[\w.@-]{1,100}:(?![0-9]{1,5}\s)(?P<value>\S{0,500}[^\s\"';)`])",
-        _PASSWORD,
-    ),
-    (("mysql", "mariadb"), rf"\b(?:mysql|mariadb)[\w-]{{0,6}} {_OPTIONS}-p{_ARGUMENT}", _PASSWORD),
-    (("sshpass",), rf"\bsshpass -p ?{_ARGUMENT}", _PASSWORD),
-    (
-        (" login ", "mongo"),
-        rf"\b(?:(?:docker|podman|registry|az|oc) login|mongo(?:sh|dump|restore)?) {_OPTIONS}-p {_ARGUMENT}",
-        _PASSWORD,
-    ),
-    (("redis-cli",), rf"\bredis-cli {_OPTIONS}-a {_ARGUMENT}", _PASSWORD),
-    (("pass:",), rf"-pass(?:in|out|word)? pass:{_ARGUMENT}", _PASSWORD),
-    (("--password-stdin",), rf"\becho (?:-n )?{_ARGUMENT}[\"']? ?\|{_OPTIONS}--password-stdin", _PASSWORD),
+    *clients.RULES,
+    # SQL
     (
         ("identified ", "password '"),
         rf"(?i:\b(?:user|role|to) \S{{1,100}}+ (?:\w{{1,20}} ){{0,4}}"
         rf"(?:identified (?:with \w+ )?by|password)) (?='){_STRING}",
         _PASSWORD,
     ),
-    (("secret set ",), rf"\bsecret set {_OPTIONS}(?:--body|-b)[ =]{_ARGUMENT}", _PASSWORD),
-    (
-        ("htpasswd ",),
-        rf"\bhtpasswd -\w{{0,4}}b\w{{0,4}} (?:[\w./-]{{1,200}}+ ){{1,2}}{_ARGUMENT}[\"']?(?m:$)",
-        _MAYBE_PASSWORD,
-    ),
-    # Prose: "Login: robin / x", "use `x` as the password"
-    (
-        (" / ",),
-        r"(?i:credentials|creds|login|account)\**:\** `?[\w.@+-]{1,80}+`? / `?(?P<value>[^\s`]{1,200}+)",
-        _MAYBE_PASSWORD,
-    ),
+    (("identified by ",), r"""(?i:identified by) "?(?P<value>[^\s"';]{1,100}+)""", _MAYBE_PASSWORD),
+    # Prose: "use `x` as the password"
     (
         ("` as ", "` is "),
         r"`(?P<value>[^\s`]{1,200}+)` (?:as|is) (?:the|your) (?:\w{1,20} )?password\b",
         _MAYBE_PASSWORD,
+    ),
+    (
+        ("passphrase ",),
+        r"""passphrase (?:is |to )?(?P<quote>["'`])(?P<value>[a-z]+(?: [a-z]+){2,11})(?P=quote)""",
+        _PASSWORD,
     ),
     # .netrc, .pgpass, .htpasswd, redis.conf and Dockerfile
     (
@@ -160,6 +138,29 @@ _RULES: list[tuple[tuple[str, ...], str, Name | None]] = [
         _PASSWORD,
     ),
     (
+        ("user(",),
+        rf"user\((?:[^,()\n]{{1,100}}+, ?){{1,2}}(?=\S{{1,200}}\)){_STRING}\)",
+        _MAYBE_PASSWORD,
+    ),
+    (
+        ("hashpw(", "checkpw(", "password_hash(", "_password(", "bcrypt.hash"),
+        rf"(?:hashpw|checkpw|password_hash|(?:make|check|hash|set)_password|bcrypt\.hash(?:Sync)?)\(b?{_STRING}",
+        _MAYBE_PASSWORD,
+    ),
+    # A browser test fills in a form.
+    (
+        (".fill(", ".type(", ".send_keys(", ".sendkeys("),
+        rf"""assword[^\n,()]{{0,40}}(?:, ?|\)\.(?:fill|type|send_?[kK]eys)\(){_STRING}""",
+        _MAYBE_PASSWORD,
+    ),
+    # Terraform, and a value that a command printed
+    (('variable "',), rf'variable "{_NAME}" \{{[^{{}}]{{0,300}}?\bdefault *= *{_STRING}', None),
+    (
+        ("printenv ", "echo $", 'echo "$'),
+        rf"""[$%>] (?:printenv |echo "?\$\{{?){_NAME}\}}?"?\r?\n(?P<value>[^\s$`]\S{{0,500}}+)\r?(?m:$)""",
+        None,
+    ),
+    (
         ("login(", "auth"),
         rf"(?:\.login|BasicAuth|\bauth ?= ?)\([^,()\n]{{1,100}}+, ?{_STRING}",
         _MAYBE_PASSWORD,
@@ -167,8 +168,7 @@ _RULES: list[tuple[tuple[str, ...], str, Name | None]] = [
 ]
 
 
-def find(text: str) -> Iterator[Span]:
-    lower = text.lower()
+def find(text: str, lower: str) -> Iterator[Span]:
     any_name = any(clue in lower for clue in names.CLUES)
     for clues, pattern, place in _RULES:
         if (place or any_name) and any(clue in lower for clue in clues):

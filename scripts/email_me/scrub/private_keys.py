@@ -17,7 +17,8 @@ _OPENING = (
     r"MII[\w+/]{3}IBA(?:AK|AJ|DAN)|MC4CAQAw|MIG[\w+/]AgEAM|MHcCAQEE|MIGkAgEBB|b3BlbnNzaC1rZXkt"
     r"|LS0tLS1CRUdJTiB(?:QUklWQVRF|SU0EgUFJJ|FQyBQUklW|PUEVOU1NI|FTkNSWVBU)"
 )
-_BASE64 = r"(?:(?<=\\n)|(?<![A-Za-z0-9+/\\]))[A-Za-z0-9+/]{48,}+={0,2}"
+_SHORTEST_LINE = 48
+_BASE64 = rf"(?:(?<=\\n)|(?<![A-Za-z0-9+/\\]))[A-Za-z0-9+/]{{{_SHORTEST_LINE},}}+={{0,2}}"
 # PEM, OpenSSH and MIME wrap at these. A patch's plus sign makes a line one longer.
 _WIDTHS = (64, 70, 76)
 # Between two lines of one key: a line break with a log's prefix, or a space where a shell joined them.
@@ -33,6 +34,8 @@ _PUBLIC = r"-----(?:BEGIN|END) [A-Z0-9 ]{0,20}(?:CERTIFICATE|PUBLIC KEY|SIGNATUR
 def find(text: str) -> Iterator[Span]:
     if "PRIVATE KEY" in text:
         yield from (found.span() for found in re.finditer(f"{_WHOLE_KEY}|{_CUT_KEY}|{_LAST_LINES}", text))
+    if max(map(len, text.split()), default=0) < _SHORTEST_LINE:
+        return
     for lines in _blocks(text):
         last = re.compile(_SHORT_LAST_LINE).match(text, lines[-1].end()) if _is_full(lines[-1][0]) else None
         if last and reads_as_words(last[1]):

@@ -9,6 +9,7 @@ Span = tuple[int, int]
 
 MIN_ASSIGNED = 3
 MIN_BARE = 6
+MIN_DRAWN = 8
 MIN_RANDOM = 12
 # A value is judged by this much of its start.
 MAX_JUDGED = 200
@@ -63,10 +64,15 @@ _OTHER_WORD = (
 )
 # A word and digits is a password (hunter2, Summer2024!), unless it is one of the names below.
 _CHOSEN = r"[$*%]?[A-Za-z][A-Za-z@$]{2,}[!@#_-]?[0-9]+[!@#$%*?]*"
-_NUMBERED_NAME = (
-    r"(?i)(?:pass|pw|new|old|u?int|bytes|sha|md|base|argon|utf|pbkdf|rfc|aes|[iu](?=\d))[a-z-]{0,4}\d{1,3}$"
-)
+_NUMBERED_NAME = r"(?i)(?:pass|pw|new|old|u?int|bytes|sha|md|base|argon|utf|pbkdf|rfc|aes|oauth|[iu](?=\d))[a-z-]{0,4}\d{1,3}$"
 _PASSPHRASE = r"[A-Za-z]+(?:-[A-Za-z]+){2,}"
+# What a form, a table or a log says of a password in its place.
+_REMARK = (
+    r"(?i)(?:(?:not|no|non|auto|un|re|write|read|same|see|from|via|in|as|per)[_-].*|[a-z_-]*[a-z]{2}ed"
+    r"|[a-z]{1,4}|empty|blank|hidden|unset|unknown|missing|invalid|incorrect|wrong|correct|valid|default|random"
+    r"|strong|reset|pending|present|absent|plain|plaintext|bcrypt|scrypt|boolean|varchar|never|always|prompt"
+    r"|password|passwd|sensitive|mandatory|success|error|value|vault|keychain|keyring|object|number|passing)"
+)
 
 
 def is_literal(value: str) -> bool:
@@ -109,6 +115,38 @@ def looks_secret(value: str, name: Name) -> bool:
         return not re.match(_NUMBERED_NAME, value)
     kinds = sum(bool(re.search(kind, value)) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
     return kinds > (len(value) < MIN_RANDOM) and not reads_as_words(value)
+
+
+def looks_drawn(value: str, name: Name) -> bool:
+    """For a place far from its name, where paths, digests, ids and names in code are common as well."""
+    if len(value) < MIN_DRAWN or not all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]")):
+        return False
+    shaped = re.search(r"[()\[\]{}<>,;\\]|\.[a-z_]{1,20}\b|/[a-z]{3,}/|::|=[^=]|^#", value[:MAX_JUDGED])
+    # OAuth2Client and UInt64Literal are mostly words.
+    spelled = sum(
+        len(word) for word in re.findall("[A-Z][a-z]{2,}|^[a-z]{3,}", value) if reads_as_words(word)
+    )
+    if shaped or (value.isalnum() and spelled * 4 >= len(value) * 3 - 3):
+        return False
+    if value.isalpha() and len(value) < MIN_RANDOM:
+        return False
+    return looks_secret(value, name._replace(password=True)) and not reads_as_words(value[:MAX_JUDGED])
+
+
+def is_chosen(value: str) -> bool:
+    return (
+        len(value) >= MIN_BARE and bool(re.fullmatch(_CHOSEN, value)) and not re.match(_NUMBERED_NAME, value)
+    )
+
+
+def is_passphrase(value: str) -> bool:
+    return bool(re.fullmatch(rf"{_PASSPHRASE}(?:-?[0-9]{{1,4}})?", value)) and is_plain_password(value)
+
+
+def is_plain_password(value: str) -> bool:
+    """Words, for a place that holds nothing but a password or a remark about one."""
+    words = re.fullmatch(r"[A-Za-z][a-z]*+(?:[_-][A-Za-z0-9][a-z0-9]*+){0,9}!?", value)
+    return bool(words and not re.fullmatch(_REMARK, value)) and is_literal(value)
 
 
 def is_code(value: str) -> bool:
