@@ -29,7 +29,8 @@ REPORTED = [
     f"smbclient //nas/share -U robin%{X}",
     f"ldapsearch -x -D cn=admin \\\n  -w {X} uid=robin",
     f"echo 'root:{X}' | sudo chpasswd",
-    "| User | Password |\n|---|---|\n| ann | «correct-horse-battery» |\n| bo | «swordfish» |\n| cy | unchanged |",
+    "| User | Password |\n|---|---|\n| ann | «correct-horse-battery» |\n"
+    "| bo | «swordfish» |\n| cy | unchanged |",
     "| Password | `«correct-horse-battery»` |",
     "password: «my_secret_pass»",
     "db:\n  password: «swordfish» # for now\n  port: 5432",
@@ -67,8 +68,13 @@ FRESH = [
     "SENTRY_DSN=https://«0a1b2c3d4e5f60718293a4b5c6d7e8f9»@o1.ingest.example.invalid/2",
     f"Recovery codes:\n1. {X}\n2. {Y}",
     f"The old token stopped working. I replaced it with `{X}` in `.env`.",
+    f"Here's the token you asked for:\n\n{X}",
+    f'const API_KEYS = new Set(["{X}"]);',
+    f'passwords = ["{X}", "b"]',
+    f"The keystore uses {X} for both the store and key passwords.",
 ]
 HARMLESS = [
+    """tokens = {\n  'root': [(r'[0-9a-fA-F]|A_MSec|A_MyDocuments', Name.Class.DBS)]}""",
     "I changed the password check from `bcrypt` to `argon2id` in `9fceb02d0ae5`.",
     "The password reset was moved to `src/Auth/ResetV2.tsx` and is now `resetPasswordV2`.",
     "The token is signed with `RS256` and the password is hashed with `Argon2id`.",

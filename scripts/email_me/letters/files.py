@@ -6,6 +6,8 @@ import mimetypes
 from pathlib import Path
 
 # The scrubber loads its rules on first use, and by then an update may have deleted the plugin's folder.
+import email_me.scrub.assignments
+import email_me.scrub.documents
 import email_me.scrub.finders  # noqa: F401
 from email_me.letters.characters import header_text
 from email_me.letters.page import Attachment, Page

@@ -37,6 +37,7 @@ _RUN = r"[^\s\u2014\u2018-\u201d\u3000-\u9fff\uff00-\uffef]"
 _NEXT_ASSIGNMENT = r"(?:[,;&]|\\n)(id|[A-Za-z][a-z_-]{2,40}(?:[A-Z][a-z]+)*|[A-Z_]{4,40})(?:=|:(?=[\s\"']|$))"
 _START_OF_A_SETTING = r"[ \t+>*-]*+(?:[\w.-]*|(?:\w{1,20} ){1,2})"
 _REST_OF_A_SETTING = r"`?([\w!-]{1,100}+)`?(?: +#[^\n]{0,200}+)?[ \r]{0,40}+(?:\n(?![\s+-]{0,80}[})])|\Z)"
+_SPACED_KINDS = "api|access|secret|private|license|unseal|recovery|master|signing|encryption"
 # Four groups of four, as Google shows an app password.
 _GROUPS = r"[a-z]{4}(?: [a-z]{4}){3}(?!\w)"
 
@@ -52,7 +53,7 @@ def find(text: str) -> Iterator[Span]:
         if (name := telling(written)) and (span := _value_after(text, position, name, written, before)):
             yield span
             position = span[1]
-        if group := of_a_group(written):
+        if written != "PASS" and (group := of_a_group(written)):
             if end.end() >= groups_end:
                 spans, groups_end = groups.under(text, end.end(), group, before)
                 yield from spans
@@ -65,7 +66,7 @@ def find(text: str) -> Iterator[Span]:
 def _name_start(before: str) -> str:
     """`DB_` of DB_PASSWORD, and `API ` of "API key"."""
     backwards = re.match(
-        r"[A-Za-z0-9_-]+|(?i: (?:ipa|ssecca|terces|etavirp|esnecil|laesnu|yrevocer|retsam|gningis|noitpyrcne))|",
+        rf"[A-Za-z0-9_-]+|(?i: (?:{_SPACED_KINDS[::-1]}))|",
         before[::-1],
     )
     assert backwards
@@ -99,7 +100,7 @@ def _value_after(text: str, position: int, name: Name, written: str, before: str
 
 
 def _plain_setting(text: str, start: int, sign: str, before: str) -> Span | None:
-    """A line that is nothing but `password: some_words` is a setting, unless it is the last line of a call."""
+    """A line that is nothing but `password: some_words` is a setting, unless it ends a call."""
     value = re.compile(_REST_OF_A_SETTING).match(text, start)
     if not (value and re.fullmatch(_START_OF_A_SETTING, before) and values.is_plain_password(value[1])):
         return None
@@ -123,6 +124,8 @@ def _value(text: str, start: int, name: Name, before: str, *, even_a_word: bool 
         return None  # input("Password: ")
     if window.startswith(("r'", 'r"')) and not name.password and before.endswith("= "):
         return None  # a lexer's pattern
+    if window.startswith(('["', "['", '{"', "{'")) and not name.sure:
+        return None  # a group, whose values are judged one by one
     quoted = re.compile(_QUOTED).match(text, start)
     if quoted and _closes(text, quoted.end(), before):
         value = quoted["value"]

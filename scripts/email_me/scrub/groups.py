@@ -8,14 +8,16 @@ from email_me.scrub.names import Name
 from email_me.scrub.values import Span
 
 _OPENS = (
-    r"""(?P<section>(?:\.[\w-]{1,40})?\]\]?\r?\n)|\\?["'`*]{0,2}(?:: ?[\w\[\], ]{1,40}(?==))? ?(?:[:：]|=>?)\**[ \t]{0,40}"""
-    r"""(?:(?P<bracket>[\[{(])|(?:[&#][^\n]{0,200}+)?(?:\r?\n)?\r?\n)"""
+    r"""(?P<section>(?:\.[\w-]{1,40})?\]\]?\r?\n)"""
+    r"""|\\?["'`*]{0,2}(?:: ?[\w\[\], ]{1,40}(?==))? ?(?:[:：]|=>?)\**[ \t]{0,40}"""
+    r"""(?:(?:(?:new )?\w{1,12}\()?(?P<bracket>[\[{(])|(?:[&#][^\n]{0,200}+)?(?:\r?\n)?\r?\n)"""
 )
 _LINE = r"(?P<margin>[+-]?[ \t]*+)(?P<content>[^\n]*+)\n?"
 _ITEM = (
     r"""\\?(?P<quote>["'`])(?P<quoted>(?:(?!\\?(?P=quote))[^\n]){0,2000})\\?(?P=quote)"""
     r"""|(?P<bracket>[\[\]{}()])|(?P<bare>[^\s,"'`\[\]{}():=][^\s,"'`\[\]{}()]*+)"""
 )
+_AFTER_AN_ITEM = r"[,;]|[ \t\r]{0,40}(?:[\n#\]})(]|- |$)"
 _SIGN = r"[ \t]{0,40}[:=]"
 # Beside a secret, these fields say whose or which it is.
 _OTHER_FIELD = r"(?i)(?:user|login|account|email|owner|project|tenant|bucket|sha\d*|hash|digest|commit)"
@@ -48,8 +50,8 @@ def _in_brackets(text: str, start: int) -> Iterator[re.Match[str]]:
     for item in re.compile(_ITEM).finditer(text, start):
         if item["bracket"]:
             depth += 1 if item["bracket"] in "[{(" else -1
-        # A patch or a cut may never close it.
-        if not depth or text.find("\n\n", start, item.start()) >= 0:
+        # A call or a tuple inside makes it code, such as a lexer's rules. A cut text may never close it.
+        if not depth or item["bracket"] == "(" or text.find("\n\n", start, item.start()) >= 0:
             return
         start = item.end()
         yield item
@@ -81,6 +83,6 @@ def _secrets(text: str, items: list[re.Match[str]], name: Name) -> Iterator[Span
         if value.endswith(":") or re.compile(_SIGN).match(text, item.end()):
             field = value.rstrip(":*")
             continue
-        if is_secret(field, value, name):
+        if is_secret(field, value, name) and re.compile(_AFTER_AN_ITEM).match(text, item.end()):
             yield item.span(part)
         field = ""

@@ -21,7 +21,8 @@ CLUES = (
     "root",
     *_CHINESE,
 )
-LABEL = rf"\b(?:log ?ins?|sign[ -]in|cred(?:ential)?s?|accounts?|users?|admin|root|pass(?:word)?)\b|{'|'.join(_CHINESE)}"
+_ENGLISH = r"\b(?:log ?ins?|sign[ -]in|cred(?:ential)?s?|accounts?|users?|admin|root|pass(?:word)?)\b"
+LABEL = "|".join([_ENGLISH, *_CHINESE])
 # How far after its label a pair may start.
 REACH = 300
 
@@ -70,6 +71,8 @@ def _has_label(before: str) -> bool:
 
 def _password(pair: re.Match[str]) -> Iterator[Span]:
     value = pair["value"].rstrip(",;:.)*\"'")
+    if re.fullmatch(r"[A-Za-z]+-[a-z]+", value):  # "verbatim / LaTeX-like"
+        return
     if pair["tight"]:  # as often a path, an image's tag or a place in a file
         secret = value.isalnum() and not value.islower() and values.looks_drawn(value, _MAYBE_PASSWORD)
     else:

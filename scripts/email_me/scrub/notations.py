@@ -168,8 +168,7 @@ _RULES: list[tuple[tuple[str, ...], str, Name | None]] = [
 ]
 
 
-def find(text: str, lower: str) -> Iterator[Span]:
-    any_name = any(clue in lower for clue in names.CLUES)
+def find(text: str, lower: str, *, any_name: bool) -> Iterator[Span]:
     for clues, pattern, place in _RULES:
         if (place or any_name) and any(clue in lower for clue in clues):
             for found in re.finditer(pattern, text, re.ASCII):

@@ -3,7 +3,7 @@
 import re
 
 from email_me.scrub.names import Name
-from email_me.scrub.words import reads_as_words
+from email_me.scrub.words import is_mostly_words, reads_as_words
 
 Span = tuple[int, int]
 
@@ -64,7 +64,10 @@ _OTHER_WORD = (
 )
 # A word and digits is a password (hunter2, Summer2024!), unless it is one of the names below.
 _CHOSEN = r"[$*%]?[A-Za-z][A-Za-z@$]{2,}[!@#_-]?[0-9]+[!@#$%*?]*"
-_NUMBERED_NAME = r"(?i)(?:pass|pw|new|old|u?int|bytes|sha|md|base|argon|utf|pbkdf|rfc|aes|oauth|[iu](?=\d))[a-z-]{0,4}\d{1,3}$"
+_NUMBERED_NAME = (
+    r"(?i)(?:pass|pw|new|old|u?int|bytes|sha|md|base|argon|utf|pbkdf|rfc|aes|oauth|[iu](?=\d))"
+    r"[a-z-]{0,4}\d{1,3}$"
+)
 _PASSPHRASE = r"[A-Za-z]+(?:-[A-Za-z]+){2,}"
 # What a form, a table or a log says of a password in its place.
 _REMARK = (
@@ -113,6 +116,8 @@ def looks_secret(value: str, name: Name) -> bool:
         return False
     if name.password and re.fullmatch(_CHOSEN, value):
         return not re.match(_NUMBERED_NAME, value)
+    if not name.password and is_mostly_words(value):
+        return False
     kinds = sum(bool(re.search(kind, value)) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
     return kinds > (len(value) < MIN_RANDOM) and not reads_as_words(value)
 
@@ -121,14 +126,10 @@ def looks_drawn(value: str, name: Name) -> bool:
     """For a place far from its name, where paths, digests, ids and names in code are common as well."""
     if len(value) < MIN_DRAWN or not all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]")):
         return False
-    shaped = re.search(r"[()\[\]{}<>,;\\]|\.[a-z_]{1,20}\b|/[a-z]{3,}/|::|=[^=]|^#", value[:MAX_JUDGED])
-    # OAuth2Client and UInt64Literal are mostly words.
-    spelled = sum(
-        len(word) for word in re.findall("[A-Z][a-z]{2,}|^[a-z]{3,}", value) if reads_as_words(word)
+    shaped = re.search(
+        r"[()\[\]{}<>,;|\\]|\.(?:[a-z_]+\b|[A-Z][a-z]{2})|/[a-z]{3,}/|::|=[^=]", value[:MAX_JUDGED]
     )
-    if shaped or (value.isalnum() and spelled * 4 >= len(value) * 3 - 3):
-        return False
-    if value.isalpha() and len(value) < MIN_RANDOM:
+    if shaped or is_mostly_words(value[:MAX_JUDGED]) or (value.isalpha() and len(value) < MIN_RANDOM):
         return False
     return looks_secret(value, name._replace(password=True)) and not reads_as_words(value[:MAX_JUDGED])
 

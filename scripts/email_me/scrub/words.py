@@ -36,6 +36,12 @@ def reads_as_words(text: str) -> bool:
     return (oddities + len(re.findall(_STRAY_SYMBOL, text))) * CHARACTERS_PER_ODDITY < len(text)
 
 
+def is_mostly_words(text: str) -> bool:
+    """`OAuth2Client` and `UInt64Literal` are names, for all their scraps."""
+    spelled = [word for word in re.findall("[A-Z][a-z]{2,}|^[a-z]{3,}", text) if reads_as_words(word)]
+    return text.isalnum() and sum(map(len, spelled)) * 3 >= len(text) * 2
+
+
 @lru_cache(maxsize=1024)
 def _oddities_in_run(run: str) -> int:
     parts = pieces(run.rstrip("0123456789"))  # sha256 is a word
