@@ -63,10 +63,10 @@ def _block_end(text: str, start: int, before: str, *, section: bool) -> int:
     for line in re.compile(_LINE).finditer(text, start):
         content, indent = line["content"], len(line["margin"])
         if section:
-            inside = re.match(r"""[#;]|\r?$|["']?[\w.@-]+["']? *=""", content)
+            inside = bool(re.match(r"""[#;]|\r?$|["']?[\w.@-]+["']? *=""", content))
         else:
             listed = re.match(r"(?:[-*]|\d+\.) ", line[0][depth : depth + 4])
-            inside = indent > depth or (listed and not line[0][:depth].strip("+- \t"))
+            inside = indent > depth or bool(listed and not line[0][:depth].strip("+- \t"))
         # In code, `if tokens:` opens a block too.
         if not inside or re.match(r"\s*[+-]?\s*(?:if|elif|for|while|with|class|def|except) ", before):
             return line.start()
