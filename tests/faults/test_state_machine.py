@@ -100,7 +100,7 @@ class Promises(RuleBasedStateMachine):
 
     # The owner
 
-    @rule(name=sessions, mode=st.sampled_from([Mode.ON, Mode.ON, Mode.ONCE]), fuse=fuses)
+    @rule(name=sessions, mode=st.sampled_from([Mode.ON, Mode.AUTO, Mode.ONCE]), fuse=fuses)
     def arm(self, name, mode, fuse):
         with self.world.process(fuse):
             if self.world.pids[name]:
@@ -271,6 +271,12 @@ class Promises(RuleBasedStateMachine):
             and not loses_it
         ):
             armed = (paths.armed() / self.world.ids[name]).exists()
+            ticket = paths.gate() / f"{self.world.ids[name]}.ticket"
+            if ticket.exists() and text.startswith(
+                f"[my reply by email-me, ref {ticket.read_text().strip()}]"
+            ):
+                ticket.rename(ticket.with_suffix(".taken"))
+                return self.run_text(name, text)
             gate_is_open = (
                 armed or self.world.gate_file(name, "wanted") or self.world.gate_file(name, "turns")
             )
@@ -326,7 +332,8 @@ class Promises(RuleBasedStateMachine):
 
     @rule(name=sessions)
     def owner_clears(self, name):
-        if self.world.pids[name] and (session := self.world.session(name)).armed and session.open:
+        session = self.world.session(name)
+        if session.armed and session.open and session.pid and session.pid == self.world.pids[name]:
             self.fire(name, Hook.CLEARING, cause="clear")
             self.in_host[name].clear()
             self.world.ids[name] = f"{name}{self.world.new_number()}"

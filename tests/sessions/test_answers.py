@@ -171,7 +171,17 @@ def nothing_learnt(_):
     ],
 )
 def test_what_stands_beside_a_consent(text, stance, unknown):
-    assert answers.consent(reply_of(text), nothing_learnt) == (stance, unknown)
+    assert answers.consent(reply_of(text), nothing_learnt) == (stance, unknown, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "always"),
+    [("Always.", True), ("yes, always allow", True), ("始终允许", True), ("ok, thanks as always", False),
+     ("always?", False), ("not always", False), ("always use staging", False),
+     ("always\nbut only here", False)],
+)  # fmt: skip
+def test_always_is_judged_as_a_consent_is(text, always):
+    assert answers.consent(reply_of(text), nothing_learnt).always == always
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ from email_me.mail import smtp
 from email_me.model.bridge import Service
 from email_me.model.letter import Letter, Priority
 from email_me.model.reasons import News
+from email_me.model.request import Stage
+from email_me.sessions import decisions, presence
 from email_me.store import Store, bells
 
 # How far each kind may pass `mails_per_hour`, which still bounds any loop.
@@ -63,7 +65,8 @@ class Post:
                 letter, pause = self._next()
                 if letter is None:
                     return pause
-                self._send(letter)
+                if not (letter.hushed and self._is_kept_back(letter)):
+                    self._send(letter)
         except UserError as error:
             self._failures += 1
             backoff = min(2 ** (self._failures - 1), MAX_BACKOFF_SECONDS)
@@ -82,6 +85,20 @@ class Post:
             return (self._merged(first), 0) if used < allowed + HEADROOM[first.priority] else (None, 30)
         due_at = outbox.next_due_at()
         return None, IDLE_SECONDS if due_at is None else min(due_at - self.store.now(), IDLE_SECONDS)
+
+    def _is_kept_back(self, letter: Letter) -> bool:
+        """Until the owner is away. A request that they have answered at the desk meanwhile is withdrawn."""
+        store = self.store
+        with store.transaction():
+            if (seconds := presence.seconds_to_wait(store, self.config.remote, letter.created_at)) > 0:
+                store.outbox.hold(letter, seconds)
+                return True
+            request = store.requests.of(store.threads.get(letter.thread_id))
+            request = request and decisions.refreshed(store, request, store.sessions.get(request.session_id))
+            if request and request.state is not Stage.OPEN:
+                store.outbox.withdraw(letter.thread_id, letter.kind)
+                return True
+        return False
 
     def _merged(self, first: Letter) -> Letter:
         """Short of allowance, one mail carries all that its thread has waiting."""

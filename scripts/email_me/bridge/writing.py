@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import psutil
 
-from email_me import git, letters, paths, scrub
+from email_me import git, hosts, letters, paths, scrub
 from email_me.config import Config
 from email_me.mail import read
 from email_me.model.letter import Json, Letter, LetterKind
@@ -14,7 +14,8 @@ from email_me.model.reasons import Result
 from email_me.model.request import Decision, Request
 from email_me.model.session import Session, Snapshots
 from email_me.model.thread import Thread
-from email_me.sessions import listeners
+from email_me.sessions import listeners, reports
+from email_me.sessions.requests import letter_kind
 from email_me.sessions.transitions import resumption
 from email_me.store import Store
 
@@ -49,6 +50,16 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
         data["jobs"] = [job.text for job in session.background.jobs if not job.is_agent]
     untold = store.requests.untold_in(session) if session else []
     data["results"] = [_result(request) for request in untold]
+    request = store.requests.of(thread)
+    asks = request is not None and request.kind.value == letter.kind.value
+    if (
+        session
+        and request
+        and asks
+        and (request.subject.call or request.subject.item)
+        and not request.subject.subagent
+    ):
+        data["said"] = reports.excerpt(hosts.of(session).words_before_a_call(session))
     notes = session.told.notes if session else ()
     if session and notes:
         data |= {"notes": list(notes), "at_the_desk": resumption(session).get("command")}
@@ -71,7 +82,7 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
     # Before it is sent, since the answer may come before we could write again.
     with store.transaction():
         store.outbox.set_quotable(letter, read.quotable(composed.message))
-        if (request := store.requests.of(thread)) and request.kind.value == letter.kind.value:
+        if request and asks:
             store.requests.set_shown_whole(request, composed.whole or request.shown_whole)
     return Written(
         composed.raw,
@@ -111,6 +122,11 @@ def merge(same: list[Letter]) -> Json:
 def _result(request: Request) -> Json:
     if request.choices:
         return {"result": Result.CHOSEN.code, "what": "; ".join(request.choices.values())}
+    if request.always:
+        return {
+            "result": (Result.ALWAYS if request.subject.grants else Result.ONLY_ONCE).code,
+            "what": request.subject.summary,
+        }
     result = {Decision.ALLOW: Result.ALLOWED, Decision.DENY: Result.DENIED}.get(
         request.decision or Decision.WORDS
     )
@@ -141,20 +157,31 @@ def _add_changes(data: Json, session: Session, *, with_patch: bool) -> str | Non
 def _placed(store: Store, config: Config, described: Json, thread_id: int | None) -> Json:
     place = git.place(described["folder"])._asdict() if described["folder"] else {}
     link = {"subject": _subject(store, config, store.threads.get(thread_id))} if thread_id else {}
-    return described | place | link
+    requests = [
+        _open_request(store, config, store.requests.get(each)) for each in described.get("requests", [])
+    ]
+    return described | place | link | {"requests": [each for each in requests if each["data"]]}
+
+
+def _open_request(store: Store, config: Config, request: Request) -> Json:
+    subject = _subject(store, config, store.threads.get(request.thread_id))
+    return {"kind": letter_kind(request.kind), "data": store.requests.shown(request), "subject": subject}
 
 
 def _subject(store: Store, config: Config, thread: Thread) -> str:
     if thread.subject:
         return thread.subject
-    folder = store.sessions.get(thread.session_id).folder if thread.session_id else ""
+    session = store.sessions.get(thread.session_id) if thread.session_id else None
+    folder = session.folder if session else ""
+    task = session and (session.task or reports.glance(hosts.of(session).last_prompt(session)))
     request = store.requests.of(thread)
     subject = letters.subject(
         key=thread.key,
         language=config.remote.language,
         machine=config.remote.machine,
         kind=request.kind if request else "",
-        topic=thread.topic,
+        topic=thread.topic or task or "",
+        asked=request.subject.summary if request else "",
         **(git.place(folder)._asdict() if folder else {}),
     )
     with store.transaction():

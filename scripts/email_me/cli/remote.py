@@ -10,7 +10,7 @@ from email_me.store import Store, gate
 
 
 @click.command("remote")
-@click.argument("mode", type=click.Choice(["on", "once", "off", "status"], case_sensitive=False))
+@click.argument("mode", type=click.Choice(["on", "auto", "once", "off", "status"], case_sensitive=False))
 @click.option(
     "--session", "host_id", metavar="ID", help="The host's id for it. It need not have started yet."
 )
@@ -19,7 +19,7 @@ def command(mode: str, host_id: str | None, for_all: bool) -> None:
     """Arm or disarm a session."""
     if host_id and for_all:
         raise click.UsageError("Give --session ID or --all, not both.")
-    if mode in ("on", "once"):
+    if mode in ("on", "auto", "once"):
         config.load()
     with Store() as store:
         if mode == "status":

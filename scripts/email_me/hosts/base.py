@@ -38,6 +38,7 @@ class Host:
     ends_turn_on_halt = True  # a hook that refuses a tool call can end the turn too
     reports_interrupts = False
     stops_while_asking = False
+    hides_dialogs = False  # while a hook of ours asks by mail
     has_loops = False
     hooks: ClassVar[dict[str, Hook]] = {
         "SessionStart": Hook.STARTED,
@@ -106,7 +107,8 @@ class Host:
                 )
             case "allow", _:
                 changed = {"updatedInput": outcome.input} if outcome.input else {}
-                return specific("PermissionRequest", decision={"behavior": "allow", **changed})
+                rule = {"updatedPermissions": list(outcome.rule.updates)} if outcome.rule.updates else {}
+                return specific("PermissionRequest", decision={"behavior": "allow", **changed, **rule})
             case _:
                 return specific("PermissionRequest", decision={"behavior": "deny", "message": outcome.text})
 
@@ -120,6 +122,10 @@ class Host:
     def plan_now(self, event: Event) -> str:
         """The plan that approving this request would approve, which may have been edited since."""
         return str(event.input.get("plan", ""))
+
+    def asks_its_clients(self, event: Event) -> bool:
+        """Whether an `Attendant` would be asked this, once the hook has left it undecided."""
+        return False
 
     # Its process
 
@@ -164,13 +170,34 @@ class Host:
         """Whether the Stop at that place in the transcript ended the turn. None while its hooks run."""
         return True
 
-    def blocked_prompt(self, session: Session, place: int) -> str | None:
-        """If a hook blocked the prompt that was submitted at that place, whatever it said."""
+    def blocked_prompt(self, session: Session, place: int, ref: str) -> str | None:
+        """What a hook said, if it blocked the reply with this ref that was handed over at that place."""
         return None
 
     def limit_resets_at(self, session: Session, error: str) -> float:
         """If a usage limit made the turn fail, when it resets. Otherwise 0."""
         return 0
+
+    def terminals(self, session: Session) -> list[str]:
+        """The devices of the terminals that may show this session."""
+        import psutil
+
+        try:
+            terminal = psutil.Process(session.pid).terminal() if session.pid else None
+        except psutil.Error:
+            return []
+        return [terminal] if terminal else []
+
+    def plan_at_the_end(self, session: Session) -> str:
+        """At a Stop: a plan that the turn ended with, where that is not a request of its own."""
+        return ""
+
+    def last_prompt(self, session: Session) -> str:
+        return ""
+
+    def words_before_a_call(self, session: Session) -> str:
+        """What the agent wrote just before the tool call that it is asking about."""
+        return ""
 
     def last_message(self, session: Session) -> str:
         return ""

@@ -24,10 +24,7 @@ _KINDS = {
     LetterKind.DIFF: news.diff,
     LetterKind.HELP: news.controls,
     LetterKind.LAUNCHER: news.launcher,
-    LetterKind.PERMISSION: requests.permission,
-    LetterKind.QUESTION: requests.question,
-    LetterKind.PLAN: requests.plan,
-    LetterKind.CONFIRM: requests.confirm,
+    **requests.KINDS,
 }
 
 

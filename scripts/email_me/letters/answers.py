@@ -15,7 +15,11 @@ def add(page: Page) -> None:
         page.headline = page.tell(again)
         if again == Again.BLOCK_DIFFERS.code and page.approval:
             page.approval = page.link(page.approval.label, AS_SHOWN)._replace(primary=True)
-    for name, label in (("block", "label_block"), ("not_passed_on", "label_not_passed_on")):
+    for name, label in (
+        ("block", "label_block"),
+        ("kept", "label_kept"),
+        ("not_passed_on", "label_not_passed_on"),
+    ):
         above += [Block("quote", data[name], page.say(label))] if data.get(name) else []
     results = [
         Block("item", one_line(page.tell(each["result"], each), MAX_RESULT), page.say("label_results"))

@@ -9,7 +9,7 @@ from email_me.letters.wording import say
 from email_me.scrub import scrub
 
 MAX_NAME = 48
-MAX_TOPIC = 80
+MAX_TOPIC = 60
 
 
 class Envelope(NamedTuple):
@@ -38,13 +38,18 @@ def subject(
     branch: str = "",
     kind: str = "",
     topic: str = "",
+    asked: str = "",
 ) -> str:
     """Fixed for a thread: Gmail starts a new one when the subject changes."""
     where = " · ".join(filter(None, (_name(name, MAX_NAME) for name in (repository, branch, machine))))
-    about = _name(topic, MAX_TOPIC)
-    if kind:
-        return f"{say(f'subject_{kind}', language, where=where)} [{key}]"
-    return f"{about} · {where} [{key}]" if about else f"{where} [{key}]"
+    # A lock screen shows the first forty characters or so.
+    parts = (
+        _name(asked.removeprefix("Bash: "), MAX_TOPIC),
+        _name(topic, MAX_NAME if asked else MAX_TOPIC),
+        where,
+    )
+    line = " · ".join(filter(None, parts))
+    return f"{say(f'subject_{kind}', language, where=line) if kind else line} [{key}]"
 
 
 def _name(text: str, limit: int) -> str:

@@ -4,9 +4,10 @@ import shlex
 import signal
 from typing import Any
 
-from email_me.letters import files
+from email_me.letters import files, requests
 from email_me.letters.characters import one_line
 from email_me.letters.page import Attachment, Block, Link, Page
+from email_me.model.letter import LetterKind
 
 # A status lists many sessions, so each gets a glance.
 MAX_GLANCE = 400
@@ -80,6 +81,8 @@ def status(page: Page) -> None:
         page.open("", page.say("status_many" if sessions else "status_none", count=len(sessions)))
     for session, ours in zip(sessions, page.unscrubbed.get("sessions") or [], strict=True):
         _session(page, session)
+        for request in ours.get("requests") or []:
+            _request(page, request)
         if ours.get("subject"):
             link = Link(page.say("button_write"), page.envelope.mailto(f"Re: {ours['subject']}"))
             page.blocks.append(Block("link", "", link=link))
@@ -165,3 +168,22 @@ def _session(page: Page, session: dict[str, Any]) -> None:
     page.add("quote", one_line(session.get("message") or "", MAX_GLANCE), "label_last_message")
     _items(page, "label_jobs", session.get("jobs"))
     _items(page, "label_queued", session.get("queued"))
+    _items(
+        page, "label_granted", [page.say(grant, what=what) for grant, what in session.get("granted") or []]
+    )
+
+
+def _request(page: Page, request: dict[str, Any]) -> None:
+    """As its own mail showed it, with buttons that answer in its own thread."""
+    own = Page(request["data"] | {"said": ""}, page.envelope._replace(subject=request["subject"]))
+    (requests.KINDS | {LetterKind.NOTE: note})[request["kind"]](own)
+    page.exact |= own.exact
+    page.add("title", own.headline)
+    page.blocks += own.blocks
+    approving = [] if own.altered else [own.approval, own.always]
+    answer = (
+        []
+        if own.approval
+        else [Link(page.say("button_answer"), own.envelope.mailto(f"Re: {request['subject']}"))]
+    )
+    page.blocks += [Block("link", "", link=link) for link in (*approving, *own.buttons, *answer) if link]

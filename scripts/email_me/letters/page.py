@@ -58,6 +58,7 @@ class Page:
         self.exact = False
         # The button that approves. It is left out unless the mail is whole.
         self.approval: Link | None = None
+        self.always: Link | None = None
         self.buttons: list[Link] = []
         self.invitation = ""
         # The whole of what may be cut is attached already.

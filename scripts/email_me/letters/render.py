@@ -27,12 +27,13 @@ ROOM_PER_BLOCK = 25
 WHOLE_TEXT = "whole-text.txt"
 # Stands for the mark while lookalikes are removed. Outside text has no NUL by then.
 _MARK = "\0"
-_SIGNS = {"done": "✓ ", "needs_you": "● ", "failed": "✕ ", "paused": "… ", "": ""}
+_SIGNS = {"done": "✓ ", "needs_you": "● ", "failed": "✕ ", "paused": "… ", "ended": "", "": ""}
 _ACCENTS = {
     "done": style.GREEN,
     "needs_you": style.AMBER,
     "failed": style.RED,
     "paused": style.BLUE,
+    "ended": style.BLUE,
     "": style.BLUE,
 }
 
@@ -153,7 +154,11 @@ def _render(template: str, page: Page, blocks: list[Block], *, cut: bool, colour
         asides=asides,
         invitation=invitation,
         deadline=deadline and page.say("layout_deadline", deadline=deadline),
-        buttons=[*filter(None, [approvable and page.approval]), *page.buttons, *_new_task(page)],
+        buttons=[
+            *filter(None, [approvable and page.approval, approvable and page.always]),
+            *page.buttons,
+            *_new_task(page),
+        ],
         or_reply=page.say("layout_or_reply"),
         signature=page.say("layout_signature", machine=one_line(scrub(envelope.machine), MAX_NAME)),
     )

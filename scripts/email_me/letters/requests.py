@@ -4,11 +4,14 @@ import json
 from pathlib import PurePath
 from typing import Any
 
-from email_me.letters.characters import one_line
+from email_me.letters.characters import one_line, without_marks
 from email_me.letters.page import Block, Page
+from email_me.model.letter import LetterKind
 from email_me.model.request import markers_of
 
 MAX_TOOL_NAME = 40
+# Of the tools below. Off is their default, which says nothing.
+_FLAGS = ("replace_all", "run_in_background", "dangerouslyDisableSandbox", "timeout")
 _HEADLINES = {
     "Bash": "permission_command",
     "Edit": "permission_edit",
@@ -23,6 +26,7 @@ def permission(page: Page) -> None:
     page.exact = True
     headline = page.say(_HEADLINES.get(tool, "permission_tool"), tool=one_line(tool, MAX_TOOL_NAME))
     page.open("needs_you", headline)
+    _said(page)
     _input(page, tool, given if isinstance(given, dict) else {"input": given})
     page.add("fact", tool, "label_tool")
     page.add("fact", page.data.get("folder"), "label_folder")
@@ -31,6 +35,7 @@ def permission(page: Page) -> None:
 
 def plan(page: Page) -> None:
     page.open("needs_you", page.say("plan_headline"))
+    _said(page)
     page.add("markdown", page.data["plan"])
     _yes_or_no(page, "invite_plan", "button_approve", "button_reject")
 
@@ -46,6 +51,7 @@ def question(page: Page) -> None:
     questions = page.data["questions"]
     several = len(questions) > 1
     page.open("needs_you", page.say("question_many" if several else "question_one", count=len(questions)))
+    _said(page)
     for number, asked in enumerate(questions, 1):
         counter = page.say("question_number", number=number) if several else ""
         label = " · ".join(filter(None, (counter, asked.get("header"))))
@@ -70,6 +76,14 @@ def _yes_or_no(page: Page, invitation: str, yes: str, no: str) -> None:
     if page.replies:
         page.approval = page.button(yes, "yes")._replace(primary=True)
         page.buttons.append(page.button(no, "no"))
+        for grant, what in page.data.get("grants") or []:
+            page.add("item", page.say(grant, what=what), "label_always")
+            page.always = page.button("button_always", "always")
+
+
+def _said(page: Page) -> None:
+    # It is no part of what is approved, so nothing in it may stand in the way of that.
+    page.add("quote", without_marks(page.data.get("said") or "").strip(), "label_said")
 
 
 def _input(page: Page, tool: str, given: dict[str, Any]) -> None:
@@ -93,6 +107,8 @@ def _input(page: Page, tool: str, given: dict[str, Any]) -> None:
                 _input(page, "Edit", edit)
         page.add("quote", reason, "label_reason")
     for name, value in rest.items():
+        if tool in _HEADLINES and name in _FLAGS and value in (False, None):
+            continue
         text = value if _filled(value) else json.dumps(value, ensure_ascii=False, indent=2)
         # Quoted, so that a field cannot pose as one of our labels.
         label = json.dumps(name, ensure_ascii=False)
@@ -121,3 +137,11 @@ def _shared(one: list[str], other: list[str]) -> int:
     """How many lines the two start with."""
     differences = (number for number, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differences, min(len(one), len(other)))
+
+
+KINDS = {
+    LetterKind.PERMISSION: permission,
+    LetterKind.QUESTION: question,
+    LetterKind.PLAN: plan,
+    LetterKind.CONFIRM: confirm,
+}

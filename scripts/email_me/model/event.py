@@ -5,6 +5,7 @@ from enum import StrEnum, auto
 from typing import Literal, NamedTuple
 
 from email_me.model.letter import Json
+from email_me.model.request import Rule
 from email_me.model.session import Background
 
 
@@ -42,10 +43,13 @@ class Event(NamedTuple):
     transcript: str = ""
     tool: str = ""
     input: Json = {}  # noqa: RUF012
+    rule: Rule = Rule()
+    guarded: bool = False  # the host would ask about this call even under its rule
     subagent: str = ""  # its id
     cleared: bool = False  # the conversation began with a /clear
     automatic: bool = False  # a prompt that the host wrote, or a tool call of our own mod's
     after_limit: bool = False  # the host goes on by itself, now that a usage limit has reset
+    implements_plan: bool = False  # the prompt of the menu that a plan leaves in the terminal
     mid_turn: bool = False  # a command of ours, typed while a turn runs
     continued: bool = False  # this Stop ends a round that a block began
     idling: bool = False  # an alert that says only that nothing has been typed for a while
@@ -58,6 +62,7 @@ class Outcome(NamedTuple):
     kind: Literal["pass", "answer", "erase", "context", "continue", "allow", "deny", "halt"] = "pass"
     text: str = ""  # for the model; with `pass` and `answer`, for the user
     input: Json | None = None  # with `allow`, the tool's input from here on
+    rule: Rule = Rule()  # and what to allow from here on
 
 
 Emit = Callable[[Outcome], None]

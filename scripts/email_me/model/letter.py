@@ -8,7 +8,7 @@ from email_me.model.reasons import Again, Caveat, Doing, Ending
 from email_me.model.request import Question
 
 Json = dict[str, Any]
-Tone = Literal["done", "needs_you", "failed", "paused"]
+Tone = Literal["done", "needs_you", "failed", "paused", "ended"]
 
 
 class LetterKind(StrEnum):
@@ -50,6 +50,8 @@ class Summary(TypedDict):
     message: str
     jobs: list[str]
     queued: list[str]
+    granted: list[tuple[str, str]]
+    requests: list[int]
 
 
 class Content(TypedDict, total=False):
@@ -84,6 +86,9 @@ class Content(TypedDict, total=False):
     folder: str
     plan: str
     questions: list[Question]
+    said: str  # by the agent, just before
+    grants: list[tuple[str, str]]
+    kept: str  # an instruction that waits behind it
     again: Again
     block: str  # what stood beside an answer, and may be a signature
     # A status, with the thread of each session where they are listed
@@ -115,6 +120,7 @@ class Letter(NamedTuple):
     priority: Priority
     mark: str
     sent: bool
+    hushed: bool  # it waits for the owner to be away
     created_at: float
     attempts: int
     error: str

@@ -89,16 +89,29 @@ class Again(Reason):
     """Why a request is mailed once more."""
 
     STILL_OPEN = auto()
+    INSTRUCTION_KEPT = auto()
     UNSURE = auto()
     BLOCK = auto()
     BLOCK_DIFFERS = auto()
     BLOCK_BY_CHOICE = auto()
 
 
+class Grant(Reason):
+    """One entry of the rule behind `always`."""
+
+    RULE = auto()
+    EDITS = auto()
+    FOLDER = auto()
+    COMMAND = auto()
+    FILE = auto()
+
+
 class Result(Reason):
     """What an answer did, for the session's next mail."""
 
     ALLOWED = auto()
+    ALWAYS = auto()
+    ONLY_ONCE = auto()
     DENIED = auto()
     NOT_APPROVED = auto()
     CHOSEN = auto()
@@ -140,6 +153,7 @@ class Caveat(Reason):
     REVIVABLE = auto()
     STOPPED = auto()
     ARMED_IDLE = auto()
+    PLAN_NEEDS_KEYS = auto()
     LIMIT_GOES_ON = auto()
     LIMIT_HOLDS = auto()
     CANNOT_LOG_IN = auto()

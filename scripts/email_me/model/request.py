@@ -2,13 +2,14 @@
 
 import re
 from enum import StrEnum, auto
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from email_me.model.reasons import Closure, Settled
 from email_me.model.session import bell_of
 
 # A consent that holds whatever a mail app adds to it.
 AS_SHOWN = "yes, exactly as shown"
+PLAN_APPROVED = "[email-me: the user approved your plan by email, with the words below. Implement the plan.]"
 
 
 class RequestKind(StrEnum):
@@ -45,6 +46,13 @@ class Question(TypedDict):
     multiSelect: NotRequired[bool]
 
 
+class Rule(NamedTuple):
+    """What `always` would grant, for the rest of the session."""
+
+    entries: tuple[tuple[str, str], ...] = ()  # each a `Grant`'s code, and what it is for
+    updates: tuple[dict[str, Any], ...] = ()  # the same, in the host's own terms
+
+
 class Subject(NamedTuple):
     """What a request is about."""
 
@@ -53,6 +61,10 @@ class Subject(NamedTuple):
     by_agent: bool = False  # a `notify --wait` whose output the agent's shell tool reads
     holds: int = 0  # the instruction to confirm
     questions: tuple[Question, ...] = ()
+    item: str = ""  # the host's id for it, where the bridge waits in place of a hook
+    ends_turn: bool = False  # a plan for which nothing waits
+    grants: tuple[tuple[str, str], ...] = ()  # the entries of its `Rule`
+    coverable: bool = True  # by the same rule, granted for another request
     summary: str = ""  # the call in one line
 
 
@@ -66,6 +78,7 @@ class Request(NamedTuple):
     state: Stage
     why: Settled | Closure | None  # it closed
     decision: Decision | None
+    always: bool  # they said so, whether or not there is a rule
     words: str  # the owner's, with the decision
     choices: dict[str, str]  # by question, so far
     deadline: float

@@ -10,6 +10,7 @@ class Mode(StrEnum):
     OFF = auto()
     DECLINED = auto()  # turned off on purpose, so `--all` leaves it alone
     ON = auto()
+    AUTO = auto()  # mails only while the owner is away
     ONCE = auto()
     SPENT = auto()  # `once` has sent its report, and takes one reply
 
@@ -58,7 +59,8 @@ class Sight(StrEnum):
     DIALOG = auto()
 
 
-ARMED = (Mode.ON, Mode.ONCE, Mode.SPENT)
+REPORTING = (Mode.ON, Mode.AUTO, Mode.ONCE)
+ARMED = (Mode.ON, Mode.AUTO, Mode.ONCE, Mode.SPENT)
 IN_A_TURN = (Activity.WORKING, Activity.STUMBLED, Activity.STOPPING)
 
 
@@ -96,6 +98,7 @@ class Route(NamedTuple):
     clears_unseen: bool = False  # no event says that it left a conversation by /clear
     followed: bool = False  # our mod runs in it
     ours: bool = False  # we revived it, and nobody has typed in it since
+    granted: tuple[tuple[str, str], ...] = ()  # by `always`, for as long as this process lives
     mode: str = ""  # the host's permission mode
     launch: dict[str, Any] = {}  # noqa: RUF012  # whatever else its host needs to revive it as it was
     transcript: str = ""
@@ -108,6 +111,7 @@ class Turn(NamedTuple):
     instruction: str = ""  # the reply that it works on
     reply_thread: int | None = None  # the thread that it owes an answer, armed or not
     typed_ahead: bool = False  # the last prompt was typed while it ran, so the host holds that prompt
+    plan_approved: bool = False  # by mail, while the terminal still shows its menu
     rounds: int = 0  # replies passed on by Stop in a row, with no tool call between them
 
 
@@ -150,6 +154,7 @@ class Session(NamedTuple):
     way: str
     route: Route
     turn: Turn
+    task: str  # a prompt that says what it is about
     message: str  # the start of the agent's last
     background: Background
     told: Told
@@ -190,6 +195,7 @@ class Parting(NamedTuple):
     seconds: float | None  # that the turn took
     at: float
     place: int  # the transcript's length then
+    plan: str = ""  # that the turn ended with
 
 
 def bell_of(session_id: int) -> str:

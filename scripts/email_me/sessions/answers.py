@@ -25,6 +25,8 @@ _CONTROLS: dict[str, Control] = {
 _GOING_ON = ("continue", "go on", "carry on", "keep going", "next", "proceed", "retry", "继续", "下一步")
 _NO = ("no", "n", "nope", "no thanks", "deny", "否", "不", "不行", "拒绝", "不同意")
 _LONGEST_WORD = 40
+# Not "as always", which is courtesy.
+_ALWAYS = re.compile(r"(?<!as )\balways\b|总是|始终|一直", re.IGNORECASE)
 _RETRY = re.compile(r"/retry(?: ([a-z2-7]{10}))?")
 _BANNER_LINES = 12
 _BANNER = re.compile(
@@ -42,6 +44,7 @@ class Order(NamedTuple):
 class Consent(NamedTuple):
     stance: Stance
     unknown: list[str]  # blocks beside a consent that may be a signature, or may be meant
+    always: bool = False
 
 
 def order(reply: Reply, is_learnt: IsLearnt) -> Order | None:
@@ -83,7 +86,9 @@ def consent(reply: Reply, is_learnt: IsLearnt) -> Consent:
     own = [block for block in found.unknown if stance(f"yes. {block}") is not Stance.CONSENT]
     if any(map(_objects, (line for block in own for line in block.split("\n")))):
         return Consent(Stance.OTHER, [])
-    return Consent(Stance.CONSENT, [] if bare(found.answer) == AS_SHOWN else own)
+    return Consent(
+        Stance.CONSENT, [] if bare(found.answer) == AS_SHOWN else own, bool(_ALWAYS.search(found.answer))
+    )
 
 
 def is_bare_no(reply: Reply) -> bool:
@@ -108,7 +113,7 @@ def bare(text: str) -> str:
 
 
 def _says_yes(line: str) -> bool:
-    return bare(line) == AS_SHOWN or stance(line) is Stance.CONSENT
+    return bare(line) == AS_SHOWN or stance(_ALWAYS.sub(" yes ", line)) is Stance.CONSENT
 
 
 def _objects(line: str) -> bool:

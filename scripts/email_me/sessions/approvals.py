@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Unpack
 
@@ -9,14 +10,13 @@ from email_me import config, hosts, paths
 from email_me.model.event import Emit, Event, Outcome
 from email_me.model.letter import Content
 from email_me.model.reasons import Answer, News, Settled
-from email_me.model.request import Decision, Request, RequestKind, Stage, Subject
+from email_me.model.request import Decision, Request, RequestKind, Rule, Stage, Subject
 from email_me.model.session import Session
 from email_me.scrub import scrub
-from email_me.sessions import halts, queue, requests, waiting
+from email_me.sessions import arming, halts, plans, presence, queue, reports, requests, waiting
 from email_me.store import Store, gate
 from email_me.ways.block import Block
 
-SUMMARY_CHARACTERS = 200
 _DENIED = "email-me: The user said no, by email. Their words:"
 _NOT_APPROVED = (
     "email-me: This was not approved as it stands, and did not run. The user answered by email with more "
@@ -25,24 +25,38 @@ _NOT_APPROVED = (
 
 
 def asked(store: Store, session: Session, event: Event, emit: Emit) -> None:
-    if _reads_its_own_file(session, event):
-        return emit(Outcome("allow"))
-    if not session.armed:
-        return None
-    settings = config.load().remote
-    if not settings.approvals:
+    settings, host = config.load().remote, hosts.of(session)
+    hides_it_from_the_owner = host.hides_dialogs and presence.is_at_the_keyboard(store, session, settings)
+    if not settings.approvals or hides_it_from_the_owner:
         return unasked(store, session, event)
-    with store.transaction():
-        store.sessions.set_told(session, session.told._replace(at=store.now()))
     again: Event | None = event
     while again:
-        again = _ask(store, session, again, settings.request_seconds, emit)
+        again = _ask(store, session, again, emit)
     return None
+
+
+def open_for(store: Store, session: Session, event: Event, item: str = "") -> Request:
+    kind = hosts.of(session).request_kind(event.tool)
+    # A rule with a secret in it could not be shown in full.
+    grants = event.rule.entries if all(scrub(what) == what for _, what in event.rule.entries) else ()
+    shown = _shown(kind, event) | {"grants": list(grants)}
+    subject = Subject(
+        call="" if item else _call(session, event),
+        subagent=bool(event.subagent),
+        questions=tuple(shown.get("questions", ())),
+        item=item,
+        grants=grants,
+        coverable=not event.guarded,
+        summary=_summary(kind, event),
+    )
+    session = store.sessions.get(session.id)
+    store.sessions.set_told(session, session.told._replace(at=store.now()))
+    return requests.open_request(store, session, kind, config.load().remote.request_seconds, shown, subject)
 
 
 def unasked(store: Store, session: Session, event: Event) -> None:
     """The dialog is left to the keyboard, and the owner should know."""
-    _alert(store, session, News.NEEDS_PERMISSION, tool=event.tool)
+    _alert(store, session, News.NEEDS_PERMISSION if event.tool else News.NEEDS_YOU, tool=event.tool)
 
 
 def tool_done(store: Store, session: Session, event: Event) -> None:
@@ -74,20 +88,15 @@ def alerted(store: Store, session: Session, event: Event) -> None:
         _alert(store, session, News.NEEDS_YOU, detail=event.text)
 
 
-def _ask(store: Store, session: Session, event: Event, seconds: float, emit: Emit) -> Event | None:
+def _ask(store: Store, session: Session, event: Event, emit: Emit) -> Event | None:
     """Returns the event to ask about next, if what was approved has changed since it was mailed."""
-    host, again = hosts.of(session), None
-    kind = host.request_kind(event.tool)
-    shown = _shown(kind, event)
-    subject = Subject(
-        _call(session, event),
-        bool(event.subagent),
-        questions=tuple(shown.get("questions", ())),
-        summary=_summary(event),
-    )
-    for request in requests.ask(store, session, kind, seconds, shown, subject):
-        approved = kind is RequestKind.PLAN and request.decision is Decision.ALLOW
-        if approved and (plan := host.plan_now(event)).strip() != shown["plan"].strip():
+    again = None
+    for request in requests.ask(store, lambda: open_for(store, session, event)):
+        approved = request.kind is RequestKind.PLAN and request.decision is Decision.ALLOW
+        if (
+            approved
+            and (plan := hosts.of(session).plan_now(event)).strip() != event.input.get("plan", "").strip()
+        ):
             again = event._replace(input=event.input | {"plan": plan})
             with store.transaction():
                 store.outbox.notice(
@@ -96,7 +105,7 @@ def _ask(store: Store, session: Session, event: Event, seconds: float, emit: Emi
                 requests.close(store, request, Settled.ANSWERED)
         else:
             emit(
-                _outcome(session, request, event)
+                outcome_of(session, request, event)
                 or Outcome(text=waiting.mail_fault(store, request.thread_id))
             )
     return again
@@ -106,8 +115,10 @@ def _alert(store: Store, session: Session, news: News, **more: Unpack[Content]) 
     more["outcome"] = "needs_you"
     with store.transaction():
         session = store.sessions.get(session.id)
-        if session.armed and session.told.at < max(session.since, gate.last_tool(session)[1]):
-            store.outbox.notice(store.threads.of(session), news, **more)
+        if arming.takes_mail(store, session) and session.told.at < max(
+            session.since, gate.last_tool(session)[1]
+        ):
+            presence.hush(store, session, store.outbox.notice(store.threads.of(session), news, **more))
             store.sessions.set_told(session, session.told._replace(at=store.now()))
 
 
@@ -119,13 +130,17 @@ def _shown(kind: RequestKind, event: Event) -> Content:
     return {"tool": event.tool, "input": event.input, "folder": event.folder}
 
 
-def _summary(event: Event) -> str:
+def _summary(kind: RequestKind, event: Event) -> str:
+    if kind is RequestKind.QUESTION:
+        return reports.glance(event.input["questions"][0]["question"])
+    if kind is RequestKind.PLAN:
+        return reports.glance(plans.title(event.input.get("plan", "")))
     detail = next(
-        (str(event.input[name]) for name in ("command", "file_path", "url", "plan") if name in event.input),
-        "",
+        (str(event.input[name]) for name in ("command", "file_path", "url") if name in event.input), ""
     )
-    line = " ".join(scrub(f"{event.tool}: {detail}"[: 4 * SUMMARY_CHARACTERS]).split()).rstrip(":")
-    return "".join(filter(str.isprintable, line))[:SUMMARY_CHARACTERS]
+    files = re.findall(r"^\*\*\* \w+ File: (.*)", detail, re.MULTILINE)
+    detail = (", ".join(files) or detail).replace(f"{event.folder}/", "") if event.tool != "Bash" else detail
+    return reports.glance(f"{'Edit' if files else event.tool}: {detail}").rstrip(":")
 
 
 def _call(session: Session, event: Event) -> str:
@@ -139,7 +154,7 @@ def _call(session: Session, event: Event) -> str:
     ).hexdigest()
 
 
-def _outcome(session: Session, request: Request, event: Event) -> Outcome | None:
+def outcome_of(session: Session, request: Request, event: Event) -> Outcome | None:
     if request.state is not Stage.ANSWERED:
         return None
     if request.decision is Decision.STOP:
@@ -148,14 +163,16 @@ def _outcome(session: Session, request: Request, event: Event) -> Outcome | None
         return Outcome("allow", input=event.input | {"answers": request.choices})
     if request.decision is Decision.ALLOW:
         # A bare allow does not approve a plan.
-        return Outcome("allow", input=event.input if request.kind is RequestKind.PLAN else None)
+        changed = event.input if request.kind is RequestKind.PLAN else None
+        rule = event.rule if request.always and request.subject.grants else Rule()
+        return Outcome("allow", input=changed, rule=rule)
     introduction = _DENIED if request.decision is Decision.DENY else _NOT_APPROVED
     return Outcome(
         "deny", queue.fitted(session, Block(), introduction, request.words, f"request-{request.id}")
     )
 
 
-def _reads_its_own_file(session: Session, event: Event) -> bool:
+def reads_its_own_file(session: Session, event: Event) -> bool:
     """Reading what the owner sent to this session needs no second mail."""
     path = event.input.get("file_path")
     if event.tool != "Read" or not isinstance(path, str):

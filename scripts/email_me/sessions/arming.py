@@ -11,7 +11,11 @@ WATCH_SECONDS = 15 * 60
 
 
 def arm(store: Store, session: Session, mode: Mode) -> Session:
-    return apply(store, session, Happened.ARMED_ONCE if mode is Mode.ONCE else Happened.ARMED)
+    return apply(
+        store,
+        session,
+        {Mode.ONCE: Happened.ARMED_ONCE, Mode.AUTO: Happened.ARMED_AUTO}.get(mode, Happened.ARMED),
+    )
 
 
 def disarm(store: Store, session: Session) -> Session:
@@ -24,3 +28,7 @@ def watching(store: Store, session: Session) -> bool:
     looping = any("email-me:watch" in prompt for prompt in session.background.loops)
     needs_no_ticks = hosts.way_of(session).pushed and not hosts.of(session).has_loops
     return store.now() - session.watched_at < WATCH_SECONDS or (session.open and (looping or needs_no_ticks))
+
+
+def takes_mail(store: Store, session: Session) -> bool:
+    return session.armed or watching(store, session)

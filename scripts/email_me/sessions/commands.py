@@ -33,15 +33,15 @@ def _remote(store: Store, event: Event, arguments: str, emit: Emit) -> None:
     host = hosts.AGENTS[event.host]
     mode, task = [*arguments.split(maxsplit=1), "", ""][:2]
     mode = mode.lower() or "status"
-    if mode not in ("on", "once", "off", "status") or (task and mode == "status"):
-        raise UserError(f"Use {host.command_prefix}email-me:remote on|once|off|status [task].")
+    if mode not in ("on", "auto", "once", "off", "status") or (task and mode == "status"):
+        raise UserError(f"Use {host.command_prefix}email-me:remote on|auto|once|off|status [task].")
     if mode == "status":
         return emit(Outcome("answer", _status(store, event)))
     if mode == "off":
         with store.transaction():
             session = arming.disarm(store, holders.ensure(store, host, event.host_id, event.folder))
             if task:
-                turns.typed(store, session)
+                turns.typed(store, session, task)
         return emit(Outcome("pass" if task else "answer", "email-me is off for this session."))
     settings = config.load()
     session = holders.claim(store, event, afresh=True)
@@ -50,7 +50,7 @@ def _remote(store: Store, event: Event, arguments: str, emit: Emit) -> None:
     with store.transaction():
         session = arming.arm(store, session, Mode(mode))
         if task:
-            turns.typed(store, session)
+            turns.typed(store, session, task)
         else:
             if event.mid_turn and not host.turn_is_over(session):
                 session = apply(store, session, Happened.HOST_PROMPTED)
@@ -58,7 +58,12 @@ def _remote(store: Store, event: Event, arguments: str, emit: Emit) -> None:
             store.sessions.set_told(session, session.told._replace(greet_at=greet_at))
     faults = waiting.login_faults(store)
     scope = "One report goes" if mode == "once" else "Reports go"
-    working = f"{scope} to {settings.account.owner}, from the next stop."
+    when = (
+        f"after {settings.remote.quiet_seconds} s with no key pressed"
+        if mode == "auto"
+        else "from the next stop"
+    )
+    working = f"{scope} to {settings.account.owner}, {when}."
     news = f"But mail is not working: {faults[0]}" if faults else working + sleep.outlook(settings.remote)
     return emit(Outcome("pass" if task else "answer", f"email-me is armed. {news}"))
 

@@ -33,13 +33,16 @@ def answer(store: Store, request: Request, reply: Reply, words: str) -> None:
     if decision is Decision.ALLOW and not request.shown_whole:
         store.outbox.notice(thread, Answer.NOT_SHOWN_WHOLE, outcome="needs_you")
     elif decision:
-        requests.decide(store, request, decision, "" if decision is Decision.ALLOW else words)
+        always = decision is Decision.ALLOW and answers.consent(reply, store.blocks.knows).always
+        requests.decide(store, request, decision, "" if decision is Decision.ALLOW else words, always=always)
+        if always and request.subject.grants:
+            _grant(store, request)
     return None
 
 
 def judged(store: Store, request: Request, reply: Reply) -> Decision | None:
     """None if the owner has been asked what they meant."""
-    stance, unknown = answers.consent(reply, store.blocks.knows)
+    stance, unknown, _ = answers.consent(reply, store.blocks.knows)
     if stance is Stance.REFUSAL:
         return Decision.DENY
     if stance is Stance.CONSENT and (not request.shown_whole or _confirmed(store, request, unknown)):
@@ -65,6 +68,29 @@ def in_the_wrong_thread(store: Store, session: Session, thread: Thread, reply: R
     for request in waiting:
         requests.mail_again(store, request, Again.STILL_OPEN)
     return True
+
+
+def bring_again(store: Store, session: Session, instruction: str) -> None:
+    """It cannot run while a dialog blocks the session, and the owner may have lost that mail."""
+    for request in store.requests.open_in(session):
+        blocking = (request.subject.call or request.subject.item) and not request.subject.subagent
+        if blocking and refreshed(store, request, session).state is Stage.OPEN:
+            requests.mail_again(store, request, Again.INSTRUCTION_KEPT, instruction)
+
+
+def _grant(store: Store, request: Request) -> None:
+    session, grants = store.sessions.get(request.session_id), request.subject.grants
+    granted = tuple(dict.fromkeys((*session.route.granted, *grants)))
+    store.sessions.set_route(session, session.route._replace(granted=granted), session.way)
+    for other in store.requests.open_in(session):
+        subject = other.subject
+        if (
+            other.kind is RequestKind.PERMISSION
+            and subject.coverable
+            and set() < set(subject.grants) <= set(grants)
+        ):
+            store.outbox.withdraw(other.thread_id, requests.letter_kind(other.kind))
+            requests.decide(store, other, Decision.ALLOW)
 
 
 def _is_only_an_answer(store: Store, reply: Reply, waiting: list[Request]) -> bool:

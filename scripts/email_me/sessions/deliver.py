@@ -6,10 +6,10 @@ HANDED is committed before the side effect, so a crash can leave doubt but never
 from email_me import hosts, log
 from email_me.config import Remote
 from email_me.hosts import transcript
-from email_me.model.reasons import Delay, Unrun
+from email_me.model.reasons import Delay, Settled, Unrun
 from email_me.model.session import Activity, Brake, Holder, Session
 from email_me.model.thread import Instruction, Progress, ThreadKind, Urge
-from email_me.sessions import arming, queue, revival
+from email_me.sessions import arming, plans, queue, revival
 from email_me.sessions.lifecycle import Happened
 from email_me.sessions.transitions import apply, resumption
 from email_me.store import Store, gate
@@ -31,7 +31,9 @@ def deliver(store: Store, session: Session, way: Way) -> bool:
         if not instruction or store.sessions.get(session.id) != session:
             return False  # that change woke the caller, which will try again
         text = queue.introduced(session, instruction, way)
-        store.inbox.move(instruction, Progress.HANDED)
+        store.inbox.move(instruction, Progress.HANDED, place=transcript.length(session.route.transcript))
+        if way.takes_tickets:
+            gate.issue_ticket(session.host_id, instruction.ref)
     log.write(f"instruction {instruction.ref}: handed to {session.host_id} by {way.name}")
     try:
         way.hand(session, text, instruction.ref)
@@ -57,8 +59,22 @@ def named_in(store: Store, session: Session, prompt: str) -> Instruction | None:
     return None
 
 
+def collect(store: Store, session: Session, *, last_chance: bool = False) -> Session:
+    """Record a receipt that the launcher took by itself. After the last chance, the prompt hook decides."""
+    if last_chance:
+        gate.revoke_ticket(session.host_id)
+    handed = store.inbox.first_of(session, Progress.HANDED)
+    if not (handed and gate.ticket_was_taken(session.host_id, handed.ref)):
+        return session
+    with store.transaction():
+        if store.inbox.get(handed.id).state is Progress.HANDED:
+            received(store, session, handed, hosts.way_of(session))
+    return store.sessions.get(session.id)
+
+
 def received(store: Store, session: Session, instruction: Instruction, way: Way) -> Session:
-    place = 0 if way.certain or way.reports_blocks else transcript.length(session.route.transcript)
+    place = 0 if way.certain or way.reports_blocks else instruction.place
+    plans.superseded(store, session, Settled.ABANDONED)
     store.inbox.move(instruction, Progress.TAKEN if place else Progress.DONE, place=place)
     was_armed = store.sessions.get(session.id).armed
     session = apply(store, session, Happened.REPLY_TAKEN)
@@ -95,9 +111,10 @@ def way_for(store: Store, session: Session) -> Way:
 
 def settle(store: Store, session: Session, remote: Remote) -> None:
     """The bridge's part: push what can be pushed, revive what must be, and let nothing wait in silence."""
+    session = collect(store, session)
     way = way_for(store, session)
     _await_receipts(store, session, way)
-    takes_mail = session.armed or arming.watching(store, session)
+    takes_mail = arming.takes_mail(store, session)
     first = store.inbox.first_of(session, Progress.QUEUED)
     if not first or (takes_mail and way.pushed and deliver(store, session, way)):
         return None
@@ -163,13 +180,14 @@ def _await_receipts(store: Store, session: Session, way: Way) -> None:
             and store.now() - max(instruction.changed_at, session.since) > RECEIPT_SECONDS
         ):
             with store.transaction():
+                collect(store, session, last_chance=True)
                 if store.inbox.get(instruction.id).state is Progress.HANDED:
                     queue.give_back(store, instruction, Unrun.UNCONFIRMED, Progress.UNSURE)
 
 
 def _look_for_a_block(store: Store, session: Session, instruction: Instruction) -> None:
     """Our prompt hook runs beside the user's own, and cannot see what they decide."""
-    block = hosts.of(session).blocked_prompt(session, instruction.place)
+    block = hosts.of(session).blocked_prompt(session, instruction.place, instruction.ref)
     moved_on = (
         session.state.activity is not Activity.WORKING or gate.last_tool(session)[1] > instruction.changed_at
     )

@@ -7,7 +7,7 @@ from email_me.hosts import transcript
 from email_me.model.event import Emit, Event, Outcome
 from email_me.model.letter import Content
 from email_me.model.reasons import Caveat
-from email_me.model.session import Activity, Background, Mode, Parting, Session
+from email_me.model.session import REPORTING, Activity, Background, Parting, Session
 from email_me.scrub import scrub
 from email_me.sessions import approvals, arming, halts, receivers, reports, waiting
 from email_me.sessions.lifecycle import Happened
@@ -126,16 +126,22 @@ def greet(store: Store, session: Session) -> None:
 
 
 def _fired(store: Store, session: Session, event: Event, deadline: float) -> Session:
-    parting, host = _parting(store, session, event.text), hosts.of(session)
+    host = hosts.of(session)
+    parting = _parting(store, session, event.text)._replace(plan=host.plan_at_the_end(session))
     approvals.turn_ended(store, session)
     typed_ahead = session.turn.typed_ahead and not session.braked
-    store.sessions.set_turn(session, session.turn._replace(typed_ahead=False))
+    store.sessions.set_turn(
+        session,
+        session.turn._replace(
+            typed_ahead=False, plan_approved=session.turn.plan_approved and not parting.plan
+        ),
+    )
     session = apply(store, session, Happened.STOP_FIRED)
     store.sessions.set_parting(session, parting)
     if typed_ahead:  # the host goes on to that prompt, unless a block holds it back
         return apply(store, session, Happened.HOST_PROMPTED)
     # A block would hold back a watch's ticks too, which take the replies instead.
-    waits = session.state.mode in (Mode.ON, Mode.ONCE) and not arming.watching(store, session)
+    waits = session.state.mode in REPORTING and not arming.watching(store, session)
     if waits and hosts.way_of(session).holds_stop:
         limit = host.round_limit()
         if limit and session.turn.rounds >= limit:

@@ -4,9 +4,20 @@ import os
 
 from email_me import hosts
 from email_me.hosts.base import REVIVAL_VARIABLE
-from email_me.model.event import Emit, Event, Hook
+from email_me.model.event import Emit, Event, Hook, Outcome
 from email_me.model.session import Activity, Session
-from email_me.sessions import approvals, commands, deliver, endings, halts, holders, receivers, turns
+from email_me.sessions import (
+    approvals,
+    arming,
+    attending,
+    commands,
+    deliver,
+    endings,
+    halts,
+    holders,
+    receivers,
+    turns,
+)
 from email_me.sessions.lifecycle import Happened
 from email_me.sessions.transitions import apply
 from email_me.store import Store, gate
@@ -25,6 +36,7 @@ def handle(store: Store, event: Event, emit: Emit) -> None:
     session = _session_of(store, event)
     if session is None:
         return None
+    session = deliver.collect(store, session)
     if session.state.activity is Activity.STOPPING:
         session = endings.confirm(store, session)
     match event.kind:
@@ -40,7 +52,11 @@ def handle(store: Store, event: Event, emit: Emit) -> None:
             approvals.tool_done(store, session, event)
         case Hook.ASKED if session.braked:
             emit(halts.tool_called(store, session, event))
-        case Hook.ASKED:
+        case Hook.ASKED if approvals.reads_its_own_file(session, event):
+            emit(Outcome("allow"))
+        case Hook.ASKED if arming.takes_mail(store, session) and not attending.takes_over(
+            store, session, event
+        ):
             approvals.asked(store, session, event, emit)
         case Hook.ALERT:
             approvals.alerted(store, session, event)

@@ -5,7 +5,7 @@ from email_me.model.event import Event, Outcome
 from email_me.model.reasons import Answer, Caveat
 from email_me.model.session import Activity, Brake, Job, Session
 from email_me.model.thread import Thread
-from email_me.sessions import arming, queue, requests, status
+from email_me.sessions import arming, deliver, queue, requests, status
 from email_me.sessions.lifecycle import Happened
 from email_me.sessions.transitions import apply, refuses
 from email_me.store import Store
@@ -25,10 +25,10 @@ _ANSWERS = {
 
 def order(store: Store, thread: Thread, session: Session, rest: str, *, disarm: bool) -> None:
     """`rest` is what the owner wrote under the word, which is not passed on."""
-    session = status.refreshed(store, session)
+    session = status.refreshed(store, deliver.collect(store, session, last_chance=True))
     unrun = [*queue.withdraw(store, session), *filter(None, [rest])]
     caveat = _caveat(session, denied=requests.deny_all(store, session))
-    stays = (session.armed or arming.watching(store, session)) and not disarm
+    stays = arming.takes_mail(store, session) and not disarm
     answer = store.outbox.notice(
         thread,
         _ANSWERS[stays, bool(unrun)],

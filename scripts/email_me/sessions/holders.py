@@ -152,6 +152,7 @@ def _completed(route: Route, before: Route, event: Event) -> Route:
     unattended = route.background or (route.shared and before.ours)
     if route.process == before.process or (unattended and before.ours):
         route = route._replace(ours=before.ours, followed=before.followed)
+        route = route._replace(granted=before.granted if route.process == before.process else ())
         route = (
             route._replace(launch=before.launch) if before.ours or not route.launch.get("complete") else route
         )

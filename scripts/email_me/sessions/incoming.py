@@ -16,6 +16,7 @@ from email_me.sessions import (
     listeners,
     notices,
     offers,
+    plans,
     queue,
     requests,
     responders,
@@ -26,6 +27,8 @@ from email_me.store import Store
 
 def accept(store: Store, config: Config, replies: list[Reply]) -> None:
     """Take a whole backlog, oldest first. Nothing is handed over before the commit, so a later stop wins."""
+    store.bridge.note_reply()
+    store.outbox.unhush_all()
     for reply in replies:
         thread = store.threads.note_mail((reply.thread or _fresh_thread(store, reply)).id, reply.message_id)
         text, own, unplaced = (
@@ -91,6 +94,8 @@ def _for_the_agent(store: Store, config: Config, session: Session, record: Instr
     record = _with_files(store, session, record, reply)
     if request and request.kind is not RequestKind.NOTIFY:
         decisions.answer(store, request, reply, record.text)
+        if request.subject.ends_turn and (request := store.requests.get(request.id)).decision:
+            plans.answered(store, session, request, record)
     elif request and is_open:
         requests.decide(store, request, Decision.WORDS, record.text)
     elif reply.proved:
@@ -152,6 +157,7 @@ def _enqueue(store: Store, config: Config, session: Session, instruction: Instru
     else:
         store.inbox.move(instruction, Progress.QUEUED)
         log.write(f"instruction {instruction.ref}: queued for {session.host_id}")
+        decisions.bring_again(store, session, instruction.text)
 
 
 def _confirm(store: Store, config: Config, request: Request, session: Session, reply: Reply) -> None:

@@ -13,6 +13,7 @@ from email_me.model.session import IN_A_TURN, Activity, Brake, Holder, Mode, Sta
 class Happened(StrEnum):
     # The owner
     ARMED = auto()
+    ARMED_AUTO = auto()
     ARMED_ONCE = auto()
     ALL_ARMED = auto()
     TURNED_OFF = auto()
@@ -108,7 +109,9 @@ TABLES: dict[str, tuple[Row, ...]] = {
     "mode": (
         Row((Mode.OFF, Mode.DECLINED), (H.ARMED,), Mode.ON, (E.START_AFRESH,)),
         Row((Mode.OFF, Mode.DECLINED), (H.ARMED_ONCE,), Mode.ONCE, (E.START_AFRESH,)),
+        Row((Mode.OFF, Mode.DECLINED), (H.ARMED_AUTO,), Mode.AUTO, (E.START_AFRESH,)),
         Row(ANY, (H.ARMED,), Mode.ON),
+        Row(ANY, (H.ARMED_AUTO,), Mode.AUTO),
         Row(ANY, (H.ARMED_ONCE,), Mode.ONCE),
         Row((Mode.DECLINED,), (H.ALL_ARMED,), Mode.OFF),
         Row((Mode.ONCE,), (H.REPORTED,), Mode.SPENT),
@@ -161,7 +164,12 @@ TABLES: dict[str, tuple[Row, ...]] = {
         Row((Holder.REVIVING,), (H.REVIVAL_FAILED,), Holder.GONE),
         Row(_OPEN, (H.EXITED,), Holder.ENDED, (E.TELL_END,)),
         Row(ANY, (H.EXITED, H.EXPIRED, H.LISTENER_ENDED), Holder.ENDED),
-        Row((Holder.GONE, Holder.ENDED), (H.ARMED, H.ARMED_ONCE), Holder.UNSEEN, (E.FORGET_PROCESS,)),
+        Row(
+            (Holder.GONE, Holder.ENDED),
+            (H.ARMED, H.ARMED_AUTO, H.ARMED_ONCE),
+            Holder.UNSEEN,
+            (E.FORGET_PROCESS,),
+        ),
     ),
 }
 

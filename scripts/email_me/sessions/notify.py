@@ -11,7 +11,7 @@ from email_me.model.bridge import Service
 from email_me.model.letter import Content, Letter, LetterKind
 from email_me.model.request import Request, RequestKind, Subject
 from email_me.model.session import Session
-from email_me.sessions import arming, holders, requests, waiting
+from email_me.sessions import arming, holders, reports, requests, waiting
 from email_me.store import Store, bells
 
 MAX_TEXT_BYTES = 1_000_000
@@ -52,7 +52,7 @@ def send(store: Store, session: Session, kind: LetterKind, content: Content) -> 
     """Queue the mail and see it off. The result says whether it went."""
     with bells.Bell(bells.SENT) as bell:
         with store.transaction():
-            replies = session.armed or arming.watching(store, session)
+            replies = arming.takes_mail(store, session)
             letter = store.outbox.add(store.threads.of(session), kind, content | {"replies": replies})
         for _ in waiting.wakings(store, bell, store.now() + SEND_SECONDS):
             letter = store.outbox.get(letter.id)
@@ -66,8 +66,13 @@ def send(store: Store, session: Session, kind: LetterKind, content: Content) -> 
 def ask(
     store: Store, session: Session, note: Content, seconds: float, *, by_agent: bool
 ) -> Iterator[Request]:
-    shown = note | {"wait": True}
-    return requests.ask(store, session, RequestKind.NOTIFY, seconds, shown, Subject(by_agent=by_agent))
+    shown, subject = (
+        note | {"wait": True},
+        Subject(by_agent=by_agent, summary=reports.glance(note["message"])),
+    )
+    return requests.ask(
+        store, lambda: requests.open_request(store, session, RequestKind.NOTIFY, seconds, shown, subject)
+    )
 
 
 def _delay(store: Store, letter: Letter) -> str:

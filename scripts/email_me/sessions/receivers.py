@@ -75,9 +75,12 @@ def _followed(session: Session) -> bool:
 
 
 def _status(session: Session) -> str:
-    return {Mode.ON: "armed", Mode.ONCE: "armed once", Mode.SPENT: "armed once"}.get(
-        session.state.mode, "watching"
-    )
+    return {
+        Mode.ON: "armed",
+        Mode.AUTO: "armed (auto)",
+        Mode.ONCE: "armed once",
+        Mode.SPENT: "armed once",
+    }.get(session.state.mode, "watching")
 
 
 def _moved_to_a_copy(session: Session) -> str:

@@ -1,6 +1,6 @@
 """A request: its own thread and key, one answer, then closed. Every kind of question to the owner is one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from email_me import log
 from email_me.model.letter import Content, LetterKind
@@ -9,10 +9,11 @@ from email_me.model.request import Decision, Request, RequestKind, Stage, Subjec
 from email_me.model.session import Session
 from email_me.model.thread import Progress, ThreadKind
 from email_me.scrub import scrub
-from email_me.sessions import queue, waiting
+from email_me.sessions import presence, queue, waiting
 from email_me.store import Store, bells
 
 MAX_BLOCK = 2000
+PASSING_SECONDS = 20  # for the bridge to pass an answer on, where no hook waits
 _BY_A_PERSON = (Settled.ANSWERED, Settled.AT_THE_KEYBOARD, Settled.LEFT_TO_THE_KEYBOARD)
 
 
@@ -26,21 +27,24 @@ def open_request(
     """Mail `shown` to the owner in a new thread."""
     thread, deadline = store.threads.open(ThreadKind.REQUEST, session.id), store.now() + seconds
     letter = store.outbox.add(thread, letter_kind(kind), shown | {"deadline": deadline})
+    if kind not in (RequestKind.NOTIFY, RequestKind.CONFIRM):
+        presence.hush(store, session, letter)
     return store.requests.add(thread, kind, subject, letter)
 
 
-def mail_again(store: Store, request: Request, why: Again, block: str = "") -> None:
-    more: Content = {"again": why, "block": scrub(block)[:MAX_BLOCK]}
+def mail_again(store: Store, request: Request, why: Again, text: str = "") -> None:
+    text = scrub(text)[:MAX_BLOCK]
+    more: Content = (
+        {"again": why, "kept": text} if why is Again.INSTRUCTION_KEPT else {"again": why, "block": text}
+    )
     thread = store.threads.get(request.thread_id)
     store.outbox.add(thread, letter_kind(request.kind), store.requests.shown(request) | more)
 
 
-def ask(
-    store: Store, session: Session, kind: RequestKind, seconds: float, shown: Content, subject: Subject
-) -> Iterator[Request]:
+def ask(store: Store, opened: Callable[[], Request]) -> Iterator[Request]:
     """Open a request, wait, and yield it as it ended. An answer counts as passed on after the yield."""
     with store.transaction():
-        request = open_request(store, session, kind, seconds, shown, subject)
+        request = opened()
         bell = bells.Bell(request.bell)
     with bell:
         for _ in waiting.wakings(store, bell, request.deadline):
@@ -57,10 +61,12 @@ def ask(
                 store.requests.pass_on(store.requests.get(request.id))
 
 
-def decide(store: Store, request: Request, decision: Decision, words: str = "") -> None:
+def decide(
+    store: Store, request: Request, decision: Decision, words: str = "", *, always: bool = False
+) -> None:
     log.write(f"request {request.id} ({request.kind}): answered")
     store.outbox.refund(request.thread_id)
-    store.requests.decide(request, decision, words)
+    store.requests.decide(request, decision, words, always=always)
 
 
 def close(store: Store, request: Request, why: Settled | Closure) -> Request:
@@ -71,6 +77,13 @@ def close(store: Store, request: Request, why: Settled | Closure) -> Request:
         store.outbox.refund(request.thread_id)
     log.write(f"request {request.id} ({request.kind}): {why.code}")
     return store.requests.close(request, why)
+
+
+def settled_elsewhere(store: Store, request: Request) -> None:
+    """The keyboard was first. An answer that had come by mail did nothing, and the owner must know."""
+    close(store, request, Settled.AT_THE_KEYBOARD)
+    if request.decision not in (None, Decision.STOP):
+        store.outbox.notice(store.threads.get(request.thread_id), Settled.AT_THE_KEYBOARD, outcome="failed")
 
 
 def close_all(store: Store, session: Session, why: Settled | Closure) -> None:
@@ -90,8 +103,8 @@ def deny_all(store: Store, session: Session) -> bool:
     """The owner said stop: it overrides even a yes that has not been passed on yet."""
     pending = store.requests.pending_in(session)
     for request in pending:
-        if request.kind is RequestKind.CONFIRM:
-            close(store, request, Settled.ANSWERED)
+        if request.kind is RequestKind.CONFIRM or request.subject.ends_turn:
+            close(store, request, Settled.STOPPED)
         else:
             decide(store, request, Decision.STOP)
     return bool(pending)
@@ -128,6 +141,8 @@ def tend(store: Store, session: Session) -> None:
 
 
 def _awaited(store: Store, request: Request) -> bool:
-    if request.kind is RequestKind.CONFIRM:
+    if request.subject.item and request.state is Stage.ANSWERED:
+        return store.now() - store.threads.get(request.thread_id).used_at < PASSING_SECONDS
+    if request.kind is RequestKind.CONFIRM or request.subject.item or request.subject.ends_turn:
         return store.now() < request.deadline
     return bells.listening(request.bell)

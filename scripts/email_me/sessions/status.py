@@ -51,6 +51,8 @@ def describe(store: Store, session: Session) -> Summary:
         "tool": tool if doing is Doing.WORKING and tool_at > session.since else "",
         "message": session.message,
         "jobs": [job.text for job in session.background.jobs if session.open],
+        "granted": list(session.route.granted) if session.open else [],
+        "requests": [request.id for request in store.requests.open_in(session)],
         "queued": [each.text for each in store.inbox.of(session, *UNRUN)],
     }
 

@@ -7,7 +7,7 @@ from email_me.model.letter import Content, LetterKind
 from email_me.model.reasons import Closure, News, Settled
 from email_me.model.session import Activity, Background, Route, Session, Told, Turn
 from email_me.model.thread import Progress
-from email_me.sessions import lifecycle, queue, reports, requests
+from email_me.sessions import lifecycle, presence, queue, reports, requests
 from email_me.sessions.lifecycle import Effect, Happened
 from email_me.store import Store, bells
 
@@ -64,9 +64,10 @@ def _carry_out(
             store.outbox.release(before)
         case Effect.TELL_END if before.armed or before.turn.reply_thread:
             news: Content = {"reason": News.EXITED, "outcome": "done", "replies": closure is None}
-            store.outbox.add(store.threads.of(before), LetterKind.NOTICE, news | content | resumption(before))
+            news |= content | resumption(before)
+            presence.hush(store, before, store.outbox.add(store.threads.of(before), LetterKind.NOTICE, news))
         case Effect.TELL_RESUMED if before.armed:
-            store.outbox.notice(store.threads.of(before), News.RESUMED)
+            presence.hush(store, before, store.outbox.notice(store.threads.of(before), News.RESUMED))
         case Effect.CLOSE_REQUESTS:
             requests.close_all(store, before, closure or Settled.ABANDONED)
         case Effect.RETURN_QUEUE if closure:
@@ -75,6 +76,7 @@ def _carry_out(
                 queue.give_back(store, instruction, closure, **more)
         case Effect.CLOSE_KEYS if closure:
             store.threads.close_all(before, closure)
+            store.outbox.withdraw_hushed(before)
             session = store.sessions.set_watched_at(before, 0)
             store.sessions.set_turn(session, session.turn._replace(reply_thread=None))
         case Effect.FORGET_PROCESS:

@@ -6,10 +6,12 @@ from email_me.model.reasons import Settled, Unrun
 from email_me.model.session import Background, Session, Sight
 from email_me.model.thread import Progress
 from email_me.scrub import scrub
-from email_me.sessions import deliver, halts, limits, queue, requests
+from email_me.sessions import deliver, halts, limits, plans, queue, reports, requests
 from email_me.sessions.lifecycle import Happened
 from email_me.sessions.transitions import apply, refuses
 from email_me.store import Store
+
+TELLING_BYTES = 16
 
 
 def prompted(store: Store, session: Session, event: Event) -> Outcome:
@@ -22,6 +24,11 @@ def prompted(store: Store, session: Session, event: Event) -> Outcome:
             return Outcome("erase", "email-me withdrew this reply, so it was not run.")
         if ours:
             session = deliver.received(store, session, ours, hosts.way_of(session))
+        elif event.implements_plan and session.turn.plan_approved:
+            store.sessions.set_turn(session, session.turn._replace(plan_approved=False))
+            return Outcome(
+                "erase", "You approved this plan by email, so email-me did not run it a second time."
+            )
         elif event.after_limit and limits.went_on_already(store, session):
             return Outcome("halt", "email-me has gone on already, now that the usage limit has reset.")
         elif event.automatic or event.subagent or event.text in session.background.loops:
@@ -32,7 +39,7 @@ def prompted(store: Store, session: Session, event: Event) -> Outcome:
             session = apply(store, session, happened)
         else:
             ahead = event.turn == session.turn.id and hosts.of(session).sight(session) is Sight.BUSY
-            session = typed(store, session)
+            session = typed(store, session, event.text)
             session = store.sessions.set_turn(session, session.turn._replace(typed_ahead=ahead))
         store.sessions.set_turn(session, session.turn._replace(id=event.turn))
     return Outcome()
@@ -43,20 +50,25 @@ def unbidden(session: Session) -> Outcome:
     return Outcome("halt", halts.HELD_BACK) if refuses(session, Happened.HOST_PROMPTED) else Outcome()
 
 
-def typed(store: Store, session: Session) -> Session:
+def typed(store: Store, session: Session, prompt: str) -> Session:
     """The owner is at the keyboard: what they mailed before is stale."""
     for instruction in store.inbox.of(session, Progress.QUEUED):
         queue.give_back(store, instruction, Unrun.STALE_TYPED)
     for request in store.requests.open_in(session):
         if request.subject.subagent:  # its dialog shows only once our hook has let go
             requests.close(store, request, Settled.LEFT_TO_THE_KEYBOARD)
+    plans.superseded(store, session, Settled.AT_THE_KEYBOARD)
     session = apply(store, session, Happened.OWNER_TYPED)
+    store.outbox.withdraw_hushed(session)
+    # Until a mail fixes the subject, a later prompt is the better name, unless it is only a word or two.
+    if not session.task or (len(prompt.encode()) >= TELLING_BYTES and not store.threads.is_open(session)):
+        store.sessions.set_task(session, reports.glance(prompt))
     store.sessions.set_typed_at(session, store.now())
     store.sessions.set_resets_at(session, 0)
     store.sessions.set_told(session, session.told._replace(incident="", greet_at=0))
     if session.route.ours:  # it is the owner's now, and not for us to end
         store.sessions.set_route(session, session.route._replace(ours=False), session.way)
-    return store.sessions.set_turn(session, session.turn._replace(instruction=""))
+    return store.sessions.set_turn(session, session.turn._replace(instruction="", plan_approved=False))
 
 
 def note_background(store: Store, session: Session, begun: Background) -> None:

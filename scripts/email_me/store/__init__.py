@@ -95,7 +95,10 @@ class Store:
         if not sessions:
             return gate.forget(host_id)
         turns = any(
-            each.watched_at or each.route.ours or self.inbox.any_of(each, Progress.UNSURE, Progress.WITHDRAWN)
+            each.watched_at
+            or each.route.ours
+            or each.turn.plan_approved
+            or self.inbox.any_of(each, Progress.UNSURE, Progress.WITHDRAWN)
             for each in sessions
         )
         gate.update(host_id, sessions, wanted=any(map(self._wanted, sessions)), turns=turns)

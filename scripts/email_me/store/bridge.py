@@ -40,6 +40,13 @@ class Bridge(Table[None]):
         """When someone last asked for both logins to be tried."""
         return float(self._db.value("SELECT check_asked_at FROM machine"))
 
+    def replied_at(self) -> float:
+        """When a mail from the owner was last let in."""
+        return float(self._db.value("SELECT replied_at FROM machine"))
+
+    def note_reply(self) -> None:
+        self._db.run("UPDATE machine SET replied_at = ?", self._db.now())
+
     def owners_utc_offset(self) -> int:
         """As their last reply showed it. 0 also where it is not known."""
         return int(self._db.value("SELECT utc_offset FROM machine"))

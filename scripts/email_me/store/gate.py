@@ -3,8 +3,9 @@
 armed/<id>                    the conversation is armed in some process, and the file holds its mode
 armed/all@<machine>           so is every interactive one, unless gate/<id>.exempt exists
 gate/<id>.wanted              even its tool calls matter: something is pending, or it says "braked"
-gate/<id>.turns               its prompts and stops matter: it watches, or may submit a withdrawn reply
+gate/<id>.turns               all but its tool calls matter: it watches, say, or may submit a withdrawn reply
 gate/<id>.tool<pid>           its last tool call, which the launcher writes; .subtool for a sub-agent's
+gate/<id>.ticket              the ref of a reply that may run with no Python; the launcher renames it .taken
 gate/<id>.exited              the launcher saw a deliberate exit, which its hook may have no time to record
 gate/<host>@<machine>.clear   a conversation that begins with a /clear may be an armed one going on
 """
@@ -41,6 +42,21 @@ def is_braked(host_id: str) -> bool:
     return file.exists() and file.read_text() == _BRAKED
 
 
+def issue_ticket(host_id: str, ref: str) -> None:
+    _set(_file(host_id, "taken"), None)
+    _set(_file(host_id, "ticket"), f"{ref}\n")
+
+
+def revoke_ticket(host_id: str) -> None:
+    """Either this or the launcher's rename wins."""
+    _set(_file(host_id, "ticket"), None)
+
+
+def ticket_was_taken(host_id: str, ref: str) -> bool:
+    file = _file(host_id, "taken")
+    return file.exists() and file.read_text().strip() == ref
+
+
 def take_exit(host_id: str) -> bool:
     file = _file(host_id, "exited")
     existed = file.exists()
@@ -60,7 +76,8 @@ def forget(host_id: str) -> None:
 def mode(host_id: str) -> Mode | None:
     """What the arm file says, for a session that the store does not know."""
     try:
-        return Mode.ONCE if (paths.armed() / host_id).read_text() in (Mode.ONCE, Mode.SPENT) else Mode.ON
+        written = (paths.armed() / host_id).read_text()
+        return {"once": Mode.ONCE, "spent": Mode.ONCE, "auto": Mode.AUTO}.get(written, Mode.ON)
     except FileNotFoundError:
         return None
 

@@ -109,6 +109,22 @@ class Outbox(NumberedTable[Letter]):
         )
         self._db.rings.add(bells.POST)
 
+    def hush(self, letter: Letter) -> None:
+        self._update(letter.id, hushed=True)
+
+    def unhush_all(self) -> None:
+        self._db.run(f"UPDATE outbox SET hushed = 0, due_at = 0 WHERE {_UNSENT} AND hushed")
+        self._db.rings.add(bells.POST)
+
+    def withdraw_hushed(self, session: Session) -> None:
+        """The owner has seen these at the desk. A request is withdrawn when it closes."""
+        self._db.run(
+            f"UPDATE outbox SET state = 'withdrawn' WHERE {_UNSENT} AND hushed AND priority != ? "
+            "AND thread_id IN (SELECT id FROM threads WHERE session_id = ?)",
+            Priority.REQUEST,
+            session.id,
+        )
+
     def withdraw(self, thread_id: int, kind: LetterKind) -> None:
         condition = f"thread_id = ? AND kind = ? AND {_UNSENT}"
         self._db.run(f"UPDATE outbox SET state = 'withdrawn' WHERE {condition}", thread_id, kind)
@@ -149,6 +165,7 @@ class Outbox(NumberedTable[Letter]):
             priority=Priority(row["priority"]),
             mark=row["mark"],
             sent=row["state"] in ("sent", "merged"),
+            hushed=bool(row["hushed"]),
             created_at=row["created_at"],
             attempts=row["attempts"],
             error=row["error"],

@@ -69,8 +69,10 @@ class Requests(NumberedTable[Request]):
     def set_choices(self, request: Request, choices: dict[str, str]) -> Request:
         return self._update(request.id, choices=choices)
 
-    def decide(self, request: Request, decision: Decision, words: str = "") -> Request:
-        return self._update(request.id, state=Stage.ANSWERED, decision=decision, words=words)
+    def decide(
+        self, request: Request, decision: Decision, words: str = "", *, always: bool = False
+    ) -> Request:
+        return self._update(request.id, state=Stage.ANSWERED, decision=decision, words=words, always=always)
 
     def pass_on(self, request: Request) -> Request:
         untold = request.kind is not RequestKind.NOTIFY and request.decision is not Decision.STOP
@@ -84,6 +86,7 @@ class Requests(NumberedTable[Request]):
 
     def _record(self, row: sqlite3.Row) -> Request:
         subject = {name: value for name, value in json.loads(row["data"]).items() if name in Subject._fields}
+        subject["grants"] = tuple(map(tuple, subject.get("grants", ())))
         return Request(
             id=row["id"],
             thread_id=row["thread_id"],
@@ -94,6 +97,7 @@ class Requests(NumberedTable[Request]):
             state=Stage(row["state"]),
             why=Settled.of(row["why"]) or Closure.of(row["why"]),
             decision=Decision(row["decision"]) if row["decision"] else None,
+            always=bool(row["always"]),
             words=row["words"],
             choices=json.loads(row["choices"]),
             deadline=row["deadline"],

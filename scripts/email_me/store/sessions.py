@@ -103,6 +103,9 @@ class Sessions(NumberedTable[Session]):
         columns = turn._asdict()
         return self._update(session.id, turn=columns.pop("id"), **columns)
 
+    def set_task(self, session: Session, task: str) -> Session:
+        return self._update(session.id, task=task)
+
     def set_message(self, session: Session, message: str) -> Session:
         return self._update(session.id, message=message)
 
@@ -175,8 +178,14 @@ class Sessions(NumberedTable[Session]):
             way=row["way"],
             route=_route(row),
             turn=Turn(
-                row["turn"], row["instruction"], row["reply_thread"], bool(row["typed_ahead"]), row["rounds"]
+                row["turn"],
+                row["instruction"],
+                row["reply_thread"],
+                bool(row["typed_ahead"]),
+                bool(row["plan_approved"]),
+                row["rounds"],
             ),
+            task=row["task"],
             message=row["message"],
             background=Background(
                 tuple(Job(**job) for job in json.loads(row["jobs"])), tuple(json.loads(row["loops"]))
@@ -191,6 +200,7 @@ class Sessions(NumberedTable[Session]):
 
 def _route(row: sqlite3.Row) -> Route:
     stored = {name: value for name, value in json.loads(row["route"]).items() if name in Route._fields}
+    stored["granted"] = tuple(map(tuple, stored.get("granted", ())))
     process, tmux = stored.pop("process", None), stored.pop("tmux", None)
     return Route(
         process=process and Process(**process),

@@ -1,5 +1,9 @@
 """What every way of handing the owner's words to an agent has in common."""
 
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+
+from email_me.model.event import Event, Outcome
 from email_me.model.reasons import Delay, Unrun
 from email_me.model.session import Route, Session
 
@@ -9,6 +13,21 @@ Obstacle = Delay | Unrun
 
 class Refused(Exception):
     """The host certainly did not take the text."""
+
+
+class Attendant:
+    """A connection over which a host asks what it also asks at its terminal."""
+
+    def listen(self, wake: Callable[[], object]) -> None:
+        """From now on, call `wake` whenever there is news."""
+        raise NotImplementedError
+
+    def news(self) -> Iterator[tuple[str, Event | None]]:
+        """Each request's id, with what it asks, or None once anyone has answered it."""
+        raise NotImplementedError
+
+    def answer(self, item: str, outcome: Outcome) -> None:
+        raise NotImplementedError
 
 
 class Way:
@@ -25,6 +44,12 @@ class Way:
     enters_turns = False
     # It says so when one of the user's hooks blocks the text.
     reports_blocks = False
+    # Its text begins the prompt, so the launcher can take the receipt with no Python.
+    takes_tickets = False
+    # The bridge can hear and answer the host's requests, beside its terminal.
+    attends = False
+    # It can start the turn that leaves a planning mode.
+    approves_plans = False
     # After Esc someone is at the keyboard, so a reply goes back, though this way could take it.
     yields_to_esc = False
     # Each turn is a process of ours, so a stop can end all of it.
@@ -50,6 +75,9 @@ class Way:
         return f"[my reply by email-me, ref {ref}]"
 
     def hand(self, session: Session, text: str, ref: str) -> None:
+        raise NotImplementedError
+
+    def attend(self, session: Session) -> AbstractContextManager[Attendant]:
         raise NotImplementedError
 
     def tidy(self, session: Session) -> None:

@@ -2,17 +2,16 @@
 
 import json
 import os
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from email_me import processes
-from email_me.hosts import transcript
 from email_me.hosts.base import Host, field, specific
+from email_me.hosts.claude import history, rules
 from email_me.hosts.claude.live import Live
 from email_me.model.event import Event, Hook, Outcome
 from email_me.model.letter import Json
-from email_me.model.reasons import Caveat
+from email_me.model.reasons import Caveat, Grant
 from email_me.model.request import RequestKind
 from email_me.model.session import Background, Job, Route, Session, Sight
 from email_me.ways import tmux
@@ -28,7 +27,6 @@ _ONLY_NEWS = (
     "push_notification", "quota_auto_resume_fired",
 )  # fmt: skip
 _AFTER_A_LIMIT = "Your claude.ai usage limit has reset."
-_FLUSH_SECONDS = 0.5
 _REQUESTS = {"AskUserQuestion": RequestKind.QUESTION, "ExitPlanMode": RequestKind.PLAN}
 _DEFAULT_ROUND_LIMIT = 8
 
@@ -81,6 +79,15 @@ class Claude(Host):
             case Hook.TOOL:
                 by_a_mod = field(payload, "tool_use_id").startswith("toolu_plugin_")
                 return event._replace(automatic=by_a_mod and event.tool == "TaskStop")
+            case Hook.ASKED:
+                is_plan = self.request_kind(event.tool) is RequestKind.PLAN
+                rule = rules.of(
+                    [rules.ACCEPT_EDITS] if is_plan else payload.get("permission_suggestions") or []
+                )
+                edits = (Grant.EDITS.code, "") in rule.entries
+                return event._replace(
+                    rule=rule, guarded=edits and rules.is_guarded(event.input, event.folder)
+                )
             case Hook.TOOL_DONE:
                 return event._replace(background=_begun_by(event, payload.get("tool_response")))
             case Hook.ALERT:
@@ -152,46 +159,23 @@ class Claude(Host):
         return _SIGHTS.get(status.get("status", "")) if attended and recent else None
 
     def stop_held(self, session: Session, place: int) -> bool | None:
-        entries = transcript.entries(session.route.transcript, place)
-        # A hook that failed is listed among the errors as one that blocked is, but gives no feedback.
-        went_on = False
-        for entry in entries:
-            if entry.get("type") == "user" and "Stop hook feedback" in str(entry.get("message")):
-                went_on = True
-            elif entry.get("subtype") == "stop_hook_summary":
-                if entry.get("preventedContinuation") or not (went_on or entry.get("hookAdditionalContext")):
-                    return True
-                went_on = False
-        if self.turn_is_over(session):
-            return True
-        return False if any(entry.get("subtype") == "stop_hook_summary" for entry in entries) else None
+        held = history.stop_held(session.route.transcript, place)
+        return True if not held and self.turn_is_over(session) else held
 
-    def blocked_prompt(self, session: Session, place: int) -> str | None:
-        for entry in transcript.entries(session.route.transcript, place):
-            if entry.get("subtype") == "informational" and entry.get("preventContinuation"):
-                return str(entry.get("content", "")).partition("\n\nOriginal prompt:")[0]
-            if entry.get("type") == "assistant":
-                break
-        return None
+    def blocked_prompt(self, session: Session, place: int, ref: str) -> str | None:
+        return history.blocked_prompt(session.route.transcript, place)
 
     def limit_resets_at(self, session: Session, error: str) -> float:
-        # The transcript is written a moment after the hook starts.
-        deadline = time.monotonic() + _FLUSH_SECONDS * ("resets" in error)
-        while True:
-            last = transcript.last(session.route.transcript, b'"type":"assistant"')
-            limits = last.get("quotaLimits") or {}
-            if limits.get("status") == "rejected" or time.monotonic() >= deadline:
-                return float(limits.get("resetsAt", 0)) if limits.get("status") == "rejected" else 0
-            time.sleep(0.05)
+        return history.limit_resets_at(session.route.transcript, expected="resets" in error)
+
+    def last_prompt(self, session: Session) -> str:
+        return history.last_prompt(session.route.transcript)
+
+    def words_before_a_call(self, session: Session) -> str:
+        return history.words_before_a_call(session.route.transcript)
 
     def last_message(self, session: Session) -> str:
-        entries = [
-            each for each in transcript.entries(session.route.transcript) if each.get("type") == "assistant"
-        ]
-        blocks = [
-            block for each in entries for block in each["message"]["content"] if block["type"] == "text"
-        ]
-        return str(blocks[-1]["text"]) if blocks else ""
+        return history.last_message(session.route.transcript)
 
     def halting(self, session: Session) -> Caveat:
         return (

@@ -12,6 +12,7 @@ class Live(Followed):
     name = "live"
     enters_turns = True
     reports_blocks = True
+    takes_tickets = True
 
     def available(self, session: Session) -> bool:
         return bells.listening(self.bell(session))

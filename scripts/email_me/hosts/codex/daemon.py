@@ -50,6 +50,7 @@ def connect(home: str) -> Iterator["Daemon"]:
 class Daemon:
     def __init__(self, connection: ClientConnection) -> None:
         self._connection, self._ids = connection, itertools.count(1)
+        self.unread: list[Json] = []  # what came while a call waited for its answer
 
     def call(self, method: str, **params: object) -> Any:
         return self.send({"method": method, "params": params})
@@ -64,9 +65,18 @@ class Daemon:
                 if "error" in message:
                     raise Declined(str(message["error"].get("message", "")))
                 return message["result"]
+            self.unread.append(message)
 
-    def start_turn(self, thread: str, text: str) -> None:
-        self.call("turn/start", threadId=thread, input=[{"type": "text", "text": text}])
+    def messages(self) -> Iterator[Json]:
+        """Until the connection closes. No call can be made meanwhile."""
+        with contextlib.suppress(WebSocketException):
+            yield from map(json.loads, self._connection)
+
+    def respond(self, request_id: object, result: Json) -> None:
+        self._connection.send(json.dumps({"id": request_id, "result": result}))
+
+    def start_turn(self, thread: str, text: str, more: Json) -> None:
+        self.call("turn/start", threadId=thread, input=[{"type": "text", "text": text}], **more)
 
     def halt(self, thread: str, rollout: str) -> tuple[Job, ...]:
         """End the turn, its running command and its sub-agents. Returns the commands that go on."""

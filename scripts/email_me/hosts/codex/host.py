@@ -10,6 +10,7 @@ from email_me.hosts.codex.queue import Queue
 from email_me.model.event import Event, Hook, Outcome
 from email_me.model.letter import Json
 from email_me.model.reasons import Caveat
+from email_me.model.request import RequestKind
 from email_me.model.session import Job, Route, Session
 from email_me.ways import tmux
 from email_me.ways.base import Way
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from email_me.hosts.sandbox import Sandbox
 
 _HANDLED = "email-me has handled that command itself. Do nothing about it, and carry on with your work."
+_QUESTION_TOOL = "request_user_input"
+_ANSWERED = "email-me: this is no error. The user answered by email, so do not ask again:"
+_FROM_THE_PLAN_MENU = ("Implement the plan.", "A previous agent produced the plan below")
 _TURN_ENDS = ("task_complete", "turn_aborted")
 
 
@@ -35,6 +39,7 @@ class Codex(Host):
     reports_interrupts = True
     # In code mode the model carries on, and may stop, while a permission hook still waits.
     stops_while_asking = True
+    hides_dialogs = True
     hooks: ClassVar[dict[str, Hook]] = Host.hooks | {
         "Interrupt": Hook.INTERRUPTED,
         "PreModelRequest": Hook.RETRYING,
@@ -61,8 +66,15 @@ class Codex(Host):
 
     def event(self, payload: Json) -> Event:
         event = super().event(payload)
-        if event.kind is Hook.PROMPT and "email-me:" in event.text[:40]:
-            return event._replace(mid_turn=_has_begun(event.transcript))
+        if event.kind is Hook.TOOL and event.tool == _QUESTION_TOOL:
+            secret = any(each.get("isSecret") for each in event.input.get("questions", []))
+            return event._replace(kind=Hook.ALERT if secret else Hook.ASKED)
+        if event.kind is Hook.PROMPT:
+            return event._replace(
+                mid_turn="email-me:" in event.text[:40] and _has_begun(event.transcript),
+                automatic=event.text.startswith("email-me: "),  # the words of a refusal, which we steered in
+                implements_plan=event.text.startswith(_FROM_THE_PLAN_MENU),
+            )
         if event.kind is not Hook.STUMBLED:
             return event
         if payload.get("status") != "failed":
@@ -73,7 +85,21 @@ class Codex(Host):
         if event.mid_turn and outcome.kind in ("answer", "erase"):
             # Stopping the prompt would end the running turn, with no Stop.
             return {"systemMessage": outcome.text} | specific("UserPromptSubmit", additionalContext=_HANDLED)
+        if event.tool == _QUESTION_TOOL and outcome.kind in ("allow", "halt"):
+            # A hook cannot answer it, but can refuse the call and give its reason.
+            answers = [
+                f"{question}\n{answer}"
+                for question, answer in (outcome.input or {}).get("answers", {}).items()
+            ]
+            reason = "\n\n".join([_ANSWERED, *answers]) if answers else outcome.text
+            return specific("PreToolUse", permissionDecision="deny", permissionDecisionReason=reason)
         return super().output(event, outcome)
+
+    def request_kind(self, tool: str) -> RequestKind:
+        return RequestKind.QUESTION if tool == _QUESTION_TOOL else RequestKind.PERMISSION
+
+    def asks_its_clients(self, event: Event) -> bool:
+        return event.tool in ("Bash", "apply_patch", _QUESTION_TOOL) and not event.subagent
 
     def route(self, folder: str) -> Route:
         from email_me.hosts.codex import programs
@@ -127,13 +153,51 @@ class Codex(Host):
             return True
         return False if "HookPrompt" in map(_item_type, messages) else None
 
-    def blocked_prompt(self, session: Session, place: int) -> str | None:
-        for message in _messages(session, place):
-            if _item_type(message) == "UserMessage":
+    def blocked_prompt(self, session: Session, place: int, ref: str) -> str | None:
+        # In this order, since the rollout grows. It does not record the hook's words.
+        over = self.turn_is_over(session)
+        ran = any(
+            _item_type(each) == "UserMessage" and ref in str(each) for each in _messages(session, place)
+        )
+        grew_past_the_tail = transcript.length(session.route.transcript) - place > transcript.MAX_BYTES
+        return "" if over and not (ran or grew_past_the_tail) else None
+
+    def plan_at_the_end(self, session: Session) -> str:
+        for message in reversed(_messages(session)):
+            if _item_type(message) == "Plan":
+                return str(message["item"]["text"])
+            if message["type"] == "task_started":
                 break
-            if message["type"] == "task_complete":
-                return ""  # it does not record the hook's words
-        return None
+        return ""
+
+    def last_prompt(self, session: Session) -> str:
+        prompts = [
+            each["item"]["content"] for each in _messages(session) if _item_type(each) == "UserMessage"
+        ]
+        texts = [part.get("text", "") for parts in prompts for part in parts]
+        return next(
+            (text for text in reversed(texts) if text and not text.startswith(("$email-me:", "["))), ""
+        )
+
+    def words_before_a_call(self, session: Session) -> str:
+        entries = transcript.entries(session.route.transcript)
+        for item in (each["payload"] for each in reversed(entries) if each.get("type") == "response_item"):
+            if item.get("role") == "assistant":
+                return "\n".join(part.get("text", "") for part in item["content"])
+            if item.get("role") == "user" or item["type"].endswith("_output"):
+                break
+        return ""
+
+    def terminals(self, session: Session) -> list[str]:
+        from email_me.hosts.codex import programs
+
+        if not session.route.shared:
+            return super().terminals(session)
+        return [
+            device
+            for each in programs.terminals(session.route.home, session.folder)
+            if (device := each.terminal())
+        ]
 
     def limit_resets_at(self, session: Session, error: str) -> float:
         counts = [each for each in _messages(session) if each["type"] == "token_count"]

@@ -33,7 +33,9 @@ CREATE TABLE new_sessions (
     notes JSON NOT NULL DEFAULT '[]',
     greet_at REAL NOT NULL DEFAULT 0,
     resets_at REAL NOT NULL DEFAULT 0,
-    ours BOOL NOT NULL DEFAULT 0
+    ours BOOL NOT NULL DEFAULT 0,
+    task TEXT NOT NULL DEFAULT '',
+    plan_approved BOOL NOT NULL DEFAULT 0
 );
 INSERT INTO new_sessions SELECT
     id, host, host_id, folder,
@@ -77,7 +79,7 @@ INSERT INTO new_sessions SELECT
     host = 'codex' AND way != 'headless',
     turn, instruction, reply_thread, typed_ahead, rounds, message,
     (SELECT json_group_array(json_object('id', '', 'text', value)) FROM json_each(jobs)),
-    loops, told_at, incident, typed_at, watched_at, origin, baseline, '[]', 0, 0, 0
+    loops, told_at, incident, typed_at, watched_at, origin, baseline, '[]', 0, 0, 0, '', 0
 FROM sessions;
 
 CREATE TABLE partings (session_id INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, value JSON NOT NULL);
@@ -112,6 +114,7 @@ UPDATE inbox SET
     delay = coalesce((SELECT code FROM codes WHERE word = delay AND code LIKE 'delay.%'), '');
 
 ALTER TABLE requests ADD decision TEXT NOT NULL DEFAULT '';
+ALTER TABLE requests ADD always BOOL NOT NULL DEFAULT 0;
 ALTER TABLE requests ADD words TEXT NOT NULL DEFAULT '';
 ALTER TABLE requests ADD choices JSON NOT NULL DEFAULT '{}';
 UPDATE requests SET
@@ -135,6 +138,7 @@ CREATE INDEX requests_untold ON requests (session_id) WHERE untold;
 CREATE TABLE blocks (id INTEGER PRIMARY KEY AUTOINCREMENT, fingerprint TEXT NOT NULL UNIQUE, text TEXT NOT NULL);
 
 ALTER TABLE outbox RENAME urgent TO priority;
+ALTER TABLE outbox ADD hushed BOOL NOT NULL DEFAULT 0;
 ALTER TABLE outbox ADD counted BOOL NOT NULL DEFAULT 1;
 UPDATE outbox SET priority = 2
 WHERE kind != 'notice' AND thread_id IN (SELECT id FROM threads WHERE kind = 'request');
@@ -148,6 +152,7 @@ CREATE TABLE machine (
     version TEXT NOT NULL DEFAULT '',
     argv JSON NOT NULL DEFAULT '[]',
     check_asked_at REAL NOT NULL DEFAULT 0,
+    replied_at REAL NOT NULL DEFAULT 0,
     utc_offset INTEGER NOT NULL DEFAULT 0
 );
 INSERT INTO machine (revision) VALUES (1);
