@@ -32,19 +32,27 @@ def build(requirements: Path, folder: Path, *, alone: bool) -> None:
             print("email-me: installing its dependencies, once…", file=sys.stderr)
         log.write_text("")
         wanted = ("--require-hashes", "--requirement", requirements)
-        uv = shutil.which("uv")
+        uv, base = shutil.which("uv"), versioned_python()
+        (folder / "ready").unlink(missing_ok=True)
         # uv does not read pip's settings, so where only pip knows the user's mirror, pip gets its turn.
         if not (
             uv
-            and run(log, uv, "venv", "--clear", "--no-project", "--python", sys.executable, folder)
+            and run(log, uv, "venv", "--clear", "--no-project", "--python", base, folder)
             and run(log, uv, "pip", "install", "--python", python, *wanted)
         ):
-            if not run(log, sys.executable, "-I", "-m", "venv", "--clear", folder):
+            if not run(log, base, "-I", "-m", "venv", "--clear", folder):
                 raise StepFailed(f"Install uv, or Python's venv module (Debian: python3-venv). See {log}")
             if not run(log, python, "-I", "-m", "pip", "install", "--no-input", "--no-compile", *wanted):
                 raise StepFailed(f"Check the network, your package index and the disk. See {log}")
         run(log, python, "-I", "-X", f"pycache_prefix={folder}/bytecode", "-c", WARM_UP, SCRIPTS)
         (folder / "ready").touch()
+
+
+def versioned_python() -> Path:
+    """A path that keeps this version. `python3` moves on, and Homebrew's real path goes with each patch."""
+    own = Path(getattr(sys, "_base_executable", sys.executable))
+    named = own.with_name(f"python3.{sys.version_info.minor}")
+    return named if named.exists() and named.samefile(own) else own.resolve()
 
 
 def run(log: Path, *command: str | Path) -> bool:

@@ -43,6 +43,7 @@ class Account(NamedTuple):
     authserv_id: str = ""
     signature: str = ""
     aliases: tuple[str, ...] = ()
+    signer: str = ""
 
     @property
     def owners_addresses(self) -> set[str]:
@@ -56,6 +57,7 @@ class Remote(NamedTuple):
     approvals: bool = True
     resume_hours: int = 48
     mails_per_hour: int = 60
+    mails_per_day: int = 400
     language: str = "en"
     machine: str = os.uname().nodename.partition(".")[0]
 
@@ -182,6 +184,7 @@ def _complete(account: Account) -> Account:
         address=mailbox,
         owner=address(account.owner or mailbox, "owner"),
         aliases=tuple(address(alias, "aliases") for alias in account.aliases),
+        signer=account.signer and _signer(account.signer),
         ca_file=os.path.expanduser(account.ca_file),
     )
     settings = account._asdict()
@@ -190,6 +193,15 @@ def _complete(account: Account) -> Account:
     server(account.imap, "imap")
     server(account.smtp, "smtp")
     return account
+
+
+def _signer(text: str) -> str:
+    if not (signer := providers.tenant(text)):
+        raise UserError(
+            f"`signer` is {text!r}. It must be one name under gappssmtp.com or onmicrosoft.com: "
+            "remove it, and let `email-me setup` find it."
+        )
+    return signer
 
 
 def _with_wait_override(remote: Remote) -> Remote:

@@ -21,7 +21,8 @@ def _started(pid: int) -> float | None:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
             return None
-        # Linux counts from boot, and moves its boot time whenever the clock is set.
-        return process.create_time() - (psutil.boot_time() if psutil.LINUX else 0)
+        # psutil's own mark of a process. `create_time()` moves when the clock is set, on Linux and macOS.
+        started: float | None = process._ident[1]  # type: ignore[attr-defined]
+        return started
     except psutil.Error:
         return None

@@ -15,7 +15,8 @@ def lacks_dependencies() -> bool:
 
 
 def argv() -> list[str]:
-    if lacks_dependencies():
+    # An upgrade of Python can take ours away. The launcher then builds anew.
+    if lacks_dependencies() or (not os.path.exists(sys.executable) and LAUNCHER.is_file()):
         return [str(LAUNCHER)]
     bytecode = ["-X", f"pycache_prefix={sys.pycache_prefix}"] if sys.pycache_prefix else []
     return [sys.executable, "-I", *bytecode, str(PACKAGE / "__main__.py")]

@@ -4,6 +4,7 @@ Hooks import this: the table is read only when a setting was left out, or a serv
 """
 
 import functools
+import re
 import tomllib
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from email_me.errors import UserError
 class Provider(NamedTuple):
     name: str = ""
     domains: Sequence[str] = ()
+    mx: Sequence[str] = ()  # how the mail exchanges of the domains that it hosts end
     imap: str = ""
     smtp: str = ""
     username: str = "{address}"
@@ -26,6 +28,7 @@ class Provider(NamedTuple):
     no_verdict_inside: bool = False  # on mail between its own users
     idle_is_mute: bool = False
     loose_spelling: bool = False  # dots in a name, and which of its domains follows, make no difference
+    twin_domains: bool = False  # a user may have one name at several of its domains
 
 
 UNKNOWN = Provider(own_password=True)
@@ -59,8 +62,23 @@ def domain_of(address: str) -> str:
     return address.rpartition("@")[2]
 
 
+def folded(address: str) -> str:
+    """One spelling for all that are certainly one address. At Google's custom domains, dots do count."""
+    local, _, domain = address.rpartition("@")
+    loose = next((each for each in known() if each.loose_spelling and domain in each.domains), None)
+    return f"{local.replace('.', '')}@{loose.domains[0]}" if loose else address
+
+
+def tenant(signing_domain: str) -> str:
+    """The name that Google or Microsoft signs with for one company, less Google's date. Else empty."""
+    name = signing_domain.lower().rstrip(".")
+    if google := re.fullmatch(r"([a-z0-9-]+)(\.\d{8})?\.gappssmtp\.com", name, re.ASCII):
+        return f"{google[1]}.gappssmtp.com"
+    return name if re.fullmatch(r"[a-z0-9-]+\.onmicrosoft\.com", name) else ""
+
+
 def same_mailbox(one: str, other: str) -> bool:
-    """Whether two addresses differ only in ways that their provider ignores."""
+    """Whether two addresses reach one mailbox, a +tag aside."""
     return _mailbox(one) == _mailbox(other)
 
 
@@ -84,7 +102,7 @@ def defaults(account: dict[str, str]) -> dict[str, str]:
 
 
 def _usual_proof(account: dict[str, str], provider: Provider) -> str:
-    if account["owner"] == account["address"]:
+    if folded(account["owner"]) == folded(account["address"]):
         return "sent"
     if account["authserv_id"]:
         return "provider"
@@ -93,12 +111,8 @@ def _usual_proof(account: dict[str, str], provider: Provider) -> str:
     return "provider" if provider.authserv_ids else "dkim"
 
 
-def _mailbox(address: str) -> tuple[str, str]:
-    provider, (local, _, domain) = find(address), address.partition("@")
-    local = local.partition("+")[0]
-    if provider.loose_spelling:
-        return local.replace(".", ""), provider.name
-    return local, domain
+def _mailbox(address: str) -> str:
+    return folded(re.sub(r"\+[^@]*", "", address))
 
 
 def _host(url: str) -> str:

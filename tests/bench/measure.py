@@ -29,7 +29,7 @@ class Bench(contextlib.ExitStack):
 
     def machine(self, lab, account=None, **remote):
         machine = self.enter_context(Machine(self.folder() / "m", lab))
-        machine.configure(account, remote={"mails_per_hour": 100_000, **remote})
+        machine.configure(account, remote={"mails_per_hour": 100_000, "mails_per_day": 100_000, **remote})
         return machine
 
     def host(self, name, machine, *, install=True):

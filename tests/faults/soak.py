@@ -84,7 +84,7 @@ def soak(folder, lab, *, replies, sessions, seed, kind=Scripted):
         machine, clock = stack.enter_context(Machine(folder / "m", lab)), Clock(folder / "cache")
         imap, smtp = lab.proxy(lab.imap_port), lab.proxy(lab.smtp_port)
         servers = {"imap": f"imaps://{lab.host}:{imap.port}", "smtp": f"smtps://{lab.host}:{smtp.port}"}
-        machine.configure(servers, remote={"mails_per_hour": 100_000})
+        machine.configure(servers, remote={"mails_per_hour": 100_000, "mails_per_day": 100_000})
         machine.env["XDG_CACHE_HOME"] = str(clock.cache)
         agents = [stack.enter_context(contextlib.closing(kind(machine, n))) for n in range(sessions)]
 

@@ -40,12 +40,11 @@ def test_a_wrong_password_is_told_at_arming_and_mail_waits_for_the_right_one(mac
     phone.receive("Kept.")
 
 
-def test_with_smtp_down_the_agent_stops_and_the_report_goes_later(machine, phone, lab):
+def test_with_an_smtp_server_that_never_worked_the_agent_stops_and_the_report_goes_later(machine, phone, lab):
     link = lab.proxy(lab.smtp_port)
     machine.configure({"smtp": f"smtps://{lab.host}:{link.port}"})
-    session = machine.session().arm()
     link.refuse = True
-    link.cut()
+    session = machine.session().arm()
     assert "The mail is kept" in one_line(outcome(session.stop("Kept."), 40))
     assert "SMTP down" in machine.run("status").stdout and link.connections < 10
     link.refuse = False

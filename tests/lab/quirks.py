@@ -168,6 +168,26 @@ class MuteIdle(NoHeaderSearch):
         return b"" if getattr(self, "idling", False) and line.startswith(b"*") else line
 
 
+class StaleUntilNoop(MuteIdle):
+    """After IDLE, the folder is searched as it was."""
+
+    stale, renewed_by = False, b"NOOP|EXAMINE"
+
+    def command(self, tag, line):
+        if verb := re.match(rb"\S+ (IDLE|%s)\b" % self.renewed_by, line):
+            self.stale = verb[1] == b"IDLE"
+        return super().command(tag, line)
+
+    def response(self, line):
+        if self.stale and re.match(rb"\* \d+ (EXISTS|RECENT)", line):
+            return b""
+        return b"* SEARCH\r\n" if self.stale and line.startswith(b"* SEARCH") else super().response(line)
+
+
+class StaleUntilOpened(StaleUntilNoop):
+    renewed_by = b"EXAMINE"
+
+
 class RefusedIdle(Quirk):
     def command(self, tag, line):
         return self.refuse(tag, b"NO not now") if b" IDLE" in line else line

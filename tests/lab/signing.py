@@ -10,6 +10,7 @@ import threading
 import dkim
 import dns.message
 import dns.rcode
+import dns.resolver
 import dns.rrset
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
@@ -40,12 +41,12 @@ def signed(mail, domain="lab.test", headers=USUAL, **options):
 
 
 class Resolver:
-    """Set `failing` to answer SERVFAIL."""
+    """Set `failing` to answer SERVFAIL. `zone` has the records of each "NAME TYPE"."""
 
-    def __init__(self, port=0):
-        self.failing, self.questions = False, 0
+    def __init__(self, port=0, host="127.0.0.1"):
+        self.failing, self.questions, self.zone, self.host = False, 0, {}, host
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
-        self._socket.bind(("127.0.0.1", port))
+        self._socket.bind((host, port))
         self.port = self._socket.getsockname()[1]
         threading.Thread(target=self._serve, daemon=True).start()
 
@@ -57,13 +58,23 @@ class Resolver:
             self._socket.shutdown(socket.SHUT_RDWR)
         self._socket.close()
 
+    def stand_in(self, monkeypatch):
+        """For the system's resolver, in this process."""
+
+        def read(resolver, _file):
+            resolver.nameservers, resolver.port = [self.host], self.port
+
+        monkeypatch.setattr(dns.resolver.Resolver, "read_resolv_conf", read)
+
     def _serve(self):
         with contextlib.suppress(OSError):
             while (packet := self._socket.recvfrom(4096))[0]:
                 answer = dns.message.make_response(dns.message.from_wire(packet[0]))
-                name = answer.question[0].name
+                name, kind = answer.question[0].name, answer.question[0].rdtype.name
                 if self.failing:
                     answer.set_rcode(dns.rcode.SERVFAIL)
+                elif records := self.zone.get(f"{name.to_text(True)} {kind}"):
+                    answer.answer.append(dns.rrset.from_text(name, 0, "IN", kind, *records))
                 elif name.labels[0] == b"lab":
                     answer.answer.append(dns.rrset.from_text(name, 0, "IN", "TXT", f'"{record().decode()}"'))
                 else:

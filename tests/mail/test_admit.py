@@ -4,7 +4,6 @@ import base64
 import email.policy
 from email.message import EmailMessage
 
-import dns.resolver
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -232,9 +231,7 @@ def test_two_replies_with_the_same_words_are_not_copies():
 
 def test_a_failing_resolver_means_later_and_a_missing_record_means_no(monkeypatch):
     with signing.Resolver() as stub:
-        resolver = dns.resolver.Resolver(configure=False)
-        resolver.nameservers, resolver.port = ["127.0.0.1"], stub.port
-        monkeypatch.setattr(dns.resolver, "default_resolver", resolver)
+        stub.stand_in(monkeypatch)
         assert signature.verifies(signed(), [0], signature.look_up)
         assert not signature.verifies(signed().replace(b"s=lab", b"s=old"), [0], signature.look_up)
         stub.failing = True

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from email_me import log, paths
-from email_me.bridge import backlog, intake
+from email_me.bridge import backlog, intake, retries
 from email_me.errors import Unreachable, UserError
 from email_me.mail import imap, read, signature, watch
 from email_me.model.letter import LetterKind
@@ -76,7 +76,15 @@ def rig(lab, settings, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "quirk", [quirks.NetEase, quirks.ICloud, quirks.MuteIdle, quirks.RefusedIdle, quirks.ChineseFolders]
+    "quirk",
+    [
+        quirks.NetEase,
+        quirks.ICloud,
+        quirks.MuteIdle,
+        quirks.StaleUntilNoop,
+        quirks.RefusedIdle,
+        quirks.ChineseFolders,
+    ],
 )
 def test_replies_arrive_from_the_inbox_and_from_junk(rig, lab, quirk):
     with quirks.Front(lab, quirk) as front, rig.running(imap=front.url, proof="key"):
@@ -85,6 +93,14 @@ def test_replies_arrive_from_the_inbox_and_from_junk(rig, lab, quirk):
         lab.file("bot", "Junk", rig.reply("second"))
         eventually(lambda: rig.taken() == ["first", "second"])
     assert len(front.connections) == 1
+
+
+def test_a_view_that_stays_stale_is_renewed_by_the_sweep(rig, lab, monkeypatch):
+    monkeypatch.setattr(watch, "SWEEP_SECONDS", 0.5)
+    with quirks.Front(lab, quirks.StaleUntilOpened) as front, rig.running(imap=front.url):
+        eventually(lambda: front.connections[0].stale)
+        lab.deliver(rig.reply("found"))
+        assert eventually(rig.taken) == ["found"]
 
 
 def test_a_reply_before_the_first_login_is_kept_and_history_is_left_alone(rig, lab):
@@ -199,8 +215,9 @@ def test_a_silent_connection_is_replaced_and_the_outage_is_on_record(rig, lab, m
         eventually(lambda: not rig.store.health.failing())
 
 
-def test_a_refused_password_is_tried_again_only_when_asked(rig, lab, monkeypatch):
+def test_a_password_that_never_worked_is_tried_again_only_when_asked(rig, lab, monkeypatch):
     monkeypatch.setenv("EMAIL_PW", "wrong-password")
+    monkeypatch.setattr(retries, "SLOW_SECONDS", (0,))
     with quirks.Front(lab) as front, rig.running(imap=front.url):
         assert rig.check().lasting
         attempts = len(front.connections)

@@ -149,30 +149,3 @@ def test_a_password_file_that_others_can_read_is_refused():
         password.get(offline())
     password.save_in_file("from-a-file")
     assert password.get(offline()) == "from-a-file"
-
-
-BACKEND = """
-import pathlib, time, keyring.backend
-class Ring(keyring.backend.KeyringBackend):
-    priority, file = 1, pathlib.Path(__file__).with_name("kept")
-    def set_password(self, service, user, password):
-        self.file.write_text(password, "utf-8")
-    def get_password(self, service, user):
-        return self.file.read_text("utf-8") if self.file.exists() else time.sleep(60)
-"""
-
-
-def test_the_keyring_keeps_the_password_and_a_locked_one_is_given_up_on(tmp_path, monkeypatch):
-    (tmp_path / "ring.py").write_text(BACKEND)
-    (tmp_path / "python_keyring").mkdir()
-    (tmp_path / "python_keyring/keyringrc.cfg").write_text(
-        f"[backend]\ndefault-keyring=ring.Ring\nkeyring-path={tmp_path}\n"
-    )
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
-    monkeypatch.delenv("PYTHON_KEYRING_BACKEND", raising=False)
-    with monkeypatch.context() as hurried:
-        hurried.setattr(password, "KEYRING_SECONDS", 0.5)
-        with pytest.raises(UserError, match="Unlock it"):
-            password.get(offline())
-    password.save_in_keyring(offline(), "geheim-密码")
-    assert password.get(offline()) == "geheim-密码"

@@ -75,11 +75,16 @@ def test_setup_at_a_terminal_asks_mends_and_learns(machine, lab, flags):
     terminal.answer("Which (confirm, key)", "key")
     terminal.answer("your signature")
     terminal.answer("phone ring", "n")
+    terminal.answer("Try a button")
+    lab.deliver(lab.compose("ada@example.org", "bot", f"Re: {mail['Subject']}", "/status"))
+    terminal.answer("came from ada@example.org", "y")
     terminal.answer("PATH", "n")
     assert terminal.process.wait(20) == 0
     account = saved(machine)["account"]
     assert (account["address"], account["owner"], account["proof"]) == ("bot@lab.test", "me@lab.test", "key")
     assert account["signature"] == "Ada Lovelace\nEngines Ltd"
+    assert account["aliases"] == ["ada@example.org"]
+    assert "mailto:" in mail.get_body(("html",)).get_content()
     assert "设置" in mail["Subject"]
     assert b"mistyped" not in terminal.shown
     assert b"contacts" in terminal.shown

@@ -32,7 +32,7 @@ def starts_python(machine):
     tools.mkdir()
     for name in ("cat", "dd", "tr"):
         (tools / name).symlink_to(shutil.which(name))
-    bare = {"PATH": str(tools), "XDG_CACHE_HOME": str(machine.folder / "no-cache")}
+    bare = {"PATH": str(tools), "XDG_CACHE_HOME": str(machine.folder / "no-cache"), "EMAIL_ME_PYTHON": "none"}
 
     def check(session, event, **fields):
         usual, session.env = session.env, bare

@@ -6,6 +6,7 @@ So a crash, a full disk or a silent resolver loses nothing and repeats nothing, 
 import contextlib
 import errno
 import functools
+import re
 import sqlite3
 
 from email_me import log
@@ -131,7 +132,8 @@ class Backlog:
                 incoming.offer_a_thread(store)
         if thread:
             store.seen.add(told)
-            notices.refuse(store, thread, reason, owner=account.owner, address=account.address)
+            used = _from_line(mail) if reason is Refusal.NOT_THE_OWNER else ""
+            notices.refuse(store, thread, reason, owner=account.owner, address=account.address, detail=used)
 
     def _refuse_lone_twins(self) -> None:
         for twin, key in self._store.twins.take_overdue():
@@ -139,6 +141,12 @@ class Backlog:
             log.write(f"ignored a mail in the Inbox: {admit.in_short(Refusal.NOT_IN_SENT)}")
             if thread := self._store.threads.find(key):
                 notices.refuse(self._store, thread, Refusal.NOT_IN_SENT)
+
+
+def _from_line(mail: Headers) -> str:
+    """A phone may send a button's mail from another account. A stranger gets no more than an address in."""
+    sender = ", ".join(mail.senders)
+    return f"From: {sender}" if re.fullmatch(r"[\w.+-]{1,40}@[\w.-]{1,60}", sender) else ""
 
 
 def _twin(judgement: Judgement) -> str:

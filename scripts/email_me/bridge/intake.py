@@ -1,6 +1,6 @@
 """The bridge's one IMAP connection: keep it alive, take what arrives, and keep its health on record.
 
-It survives everything but the loss of its store, and never repeats a refused login unasked.
+It survives everything but the loss of its store, and tries again as `retries` says.
 """
 
 import contextlib
@@ -10,7 +10,9 @@ import threading
 import time
 
 from email_me import log
+from email_me.bridge import outage
 from email_me.bridge.backlog import Backlog
+from email_me.bridge.retries import Retries
 from email_me.config import Config
 from email_me.errors import Unreachable, UserError, explain
 from email_me.mail import admit
@@ -42,8 +44,9 @@ class _Intake:
         self._backlog = Backlog(store, config)
         self._watch = self._backlog.watch
         self._recorded: tuple[str, float] | None = None  # the last verdict, and the check that it answered
-        self._failures = 0
-        self._working_since = 0.0
+        self._login = self._watch.mailbox.link.login
+        self._retries = Retries(FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS)
+        self._working_since = self._failing_since = 0.0
 
     def close(self) -> None:
         self._watch.mailbox.close()
@@ -56,7 +59,7 @@ class _Intake:
             admit.check_settings(self._config.account)
             self._backlog.take()
             self._record(None, check)
-            self._working_since = self._working_since or time.monotonic()
+            self._working_since, self._failing_since = self._working_since or time.monotonic(), 0
             if not self._leaving.is_set():
                 expecting = self._store.now() - self._store.outbox.last_sent_at() < EXPECTING_SECONDS
                 due = max(self._backlog.seconds_until_due(), 0)
@@ -71,20 +74,24 @@ class _Intake:
             log.failure("reading the mailbox", error)
             error = Unreachable(explain(error))  # a full disk, say, which may pass
         steady = self._working_since and time.monotonic() - self._working_since > STEADY_SECONDS
-        self._failures, self._working_since = 0 if steady else self._failures + 1, 0
+        self._working_since, self._failing_since = 0, self._failing_since or time.monotonic()
+        if steady:
+            self._retries.reset()
         # A check asked for during this attempt is answered by it: a refused password is not tried twice.
         check = self._check()
         # Whoever is asking wants to hear of a new connection, not of the old one.
         if dropped and self._recorded and check != self._recorded[1]:
             return
+        has_worked = self._store.health.has_worked(Service.IMAP, self._login)
         with contextlib.suppress(sqlite3.OperationalError, OSError):
             self._record(error, check)
+            if has_worked and time.monotonic() - self._failing_since >= outage.TELL_AFTER_SECONDS:
+                outage.tell(self._store, error)
         if not isinstance(error, Unreachable):
             self.close()
-            self._pause(float("inf"), check)
-        elif self._failures:
-            longest = min(FIRST_RETRY_SECONDS * 2 ** min(self._failures - 1, 10), LAST_RETRY_SECONDS)
-            self._pause(random.uniform(longest / 2, longest), check)
+            self._pause(self._retries.after(error, has_worked=has_worked), check)
+        elif not steady:
+            self._pause(random.uniform(0.5, 1) * self._retries.after(error, has_worked=has_worked), check)
 
     def _pause(self, seconds: float, check: float) -> None:
         """Cut short only by leaving, or by someone who asks for a new check."""
@@ -104,5 +111,7 @@ class _Intake:
         if verdict[0] != (self._recorded or ("",))[0]:
             log.write(f"IMAP: {error or 'working again'}")
         with self._store.transaction():
-            self._store.health.record(Service.IMAP, error)
+            self._store.health.record(Service.IMAP, error, self._login)
+            if error is None:
+                outage.end(self._store)
         self._recorded = verdict

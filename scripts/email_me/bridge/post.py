@@ -6,17 +6,17 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from email_me import log
-from email_me.bridge import writing
+from email_me.bridge import allowance, outage, writing
+from email_me.bridge.retries import Retries
 from email_me.config import Config
-from email_me.errors import Unreachable, UserError, explain
+from email_me.errors import UserError, explain
 from email_me.mail import smtp
+from email_me.mail.link import Link
 from email_me.model.bridge import Service
 from email_me.model.letter import Letter, Priority
 from email_me.model.reasons import News
 from email_me.store import Store, bells
 
-# How far each kind may pass `mails_per_hour`, which still bounds any loop.
-HEADROOM = {Priority.ROUTINE: 0, Priority.ANSWER: 60, Priority.REQUEST: 120}
 MAX_BACKOFF_SECONDS = 300
 REJECTED_SECONDS = 3600
 IDLE_SECONDS = 300
@@ -41,7 +41,8 @@ class Post:
     def __init__(self, store: Store, config: Config) -> None:
         self.store, self.config = store, config
         self.sender = smtp.Sender(config.account)
-        self._failures = 0
+        self._login = Link(config.account, "smtp").login
+        self._retries = Retries(1, MAX_BACKOFF_SECONDS)
         self._retry_at = 0.0
         health, asked_at = store.health.of(Service.SMTP), store.bridge.check_asked_at()
         # A check that was asked for before this bridge started may still be owed.
@@ -62,24 +63,27 @@ class Post:
             while True:
                 letter, pause = self._next()
                 if letter is None:
+                    if self._retries.failing:  # with nothing to send, only a login shows that it is over
+                        self.sender.connect()
+                        self._record(None)
                     return pause
                 self._send(letter)
         except UserError as error:
-            self._failures += 1
-            backoff = min(2 ** (self._failures - 1), MAX_BACKOFF_SECONDS)
-            # A refused password waits for the user: trying again could lock the account.
-            self._retry_at = time.monotonic() + (backoff if isinstance(error, Unreachable) else float("inf"))
+            has_worked = self.store.health.has_worked(Service.SMTP, self._login)
+            backoff = self._retries.after(error, has_worked=has_worked)
+            self._retry_at = time.monotonic() + backoff
             log.write(f"mail cannot be sent: {error}")
             self._record(error)
-            return backoff
+            return min(backoff, IDLE_SECONDS)
 
     def _next(self) -> tuple[Letter | None, float]:
-        outbox, allowed = self.store.outbox, self.config.remote.mails_per_hour
+        outbox = self.store.outbox
         if first := outbox.most_urgent_due():
-            used = outbox.count_this_hour(allowed + max(HEADROOM.values()))
-            if used + outbox.count_due(allowed + 1) <= allowed:
+            room = allowance.room(self.store, self.config.remote)
+            plenty = room[Priority.ROUTINE]
+            if plenty > 0 and outbox.count_due(plenty + 1) <= plenty:
                 return outbox.oldest_due(), 0
-            return (self._merged(first), 0) if used < allowed + HEADROOM[first.priority] else (None, 30)
+            return (self._merged(first), 0) if room[first.priority] > 0 else (None, 30)
         due_at = outbox.next_due_at()
         return None, IDLE_SECONDS if due_at is None else min(due_at - self.store.now(), IDLE_SECONDS)
 
@@ -109,6 +113,7 @@ class Post:
             return self._put_aside(letter, str(error))
         with self.store.transaction():
             writing.note_sent(self.store, letter, written)
+            allowance.warn_at_half(self.store, self.config.remote)
             self.store.ring(bells.SENT)
             self.store.ring(bells.INTAKE)
             self._record(None)
@@ -127,9 +132,11 @@ class Post:
 
     def _record(self, error: UserError | None) -> None:
         if error is None:
-            self._failures, self._retry_at = 0, 0.0
+            self._retries.reset()
+            self._retry_at = 0.0
         with self.store.transaction():
-            self.store.health.record(Service.SMTP, error)
+            self.store.health.record(Service.SMTP, error, self._login)
             if error:  # those who wait on this mail count how long it has been failing
+                outage.withdraw(self.store)
                 self.store.ring(bells.WAITERS)
                 self.store.ring(bells.SENT)

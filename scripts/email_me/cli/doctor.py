@@ -1,6 +1,9 @@
 """email-me doctor"""
 
 import functools
+import os
+import re
+import shlex
 import shutil
 import sys
 from collections.abc import Callable
@@ -8,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from email_me import config, hosts, paths, program
+from email_me import config, hosts, paths, platforms, program
 from email_me.cli import terminal
 from email_me.cli.status import bridge_facts
 from email_me.config import Account
@@ -21,22 +24,57 @@ from email_me.store import Store
 
 @click.command("doctor")
 @click.argument("mail", type=Path, required=False, metavar="[FILE.eml]")
-def command(mail: Path | None) -> None:
+@click.option("--path", is_flag=True, help="Put email-me in ~/.local/bin first.")
+@click.option("--report", is_flag=True, help="For a bug report: say more, with all that is private left out.")
+def command(mail: Path | None, path: bool, report: bool) -> None:
     """Check the set-up, or say how a saved mail would be judged and read.
 
     Exits with 1 if a check fails, or the mail would not be passed on.
     """
+    if mail and report:
+        raise UserError("--report cannot leave out what is private in a mail. Give one or the other.")
+    if path:
+        from email_me.cli.setup import machine
+
+        machine.offer_path(terminal.Dialog(attended=False), True)
     if mail:
         from email_me.cli import examine
 
         sys.exit(0 if examine.show(mail, config.load().account) else 1)
+    if report:
+        from email_me.cli import bug_report
+
+        sys.exit(0 if bug_report.show(_all_pass) else 1)
+    sys.exit(0 if _all_pass() else 1)
+
+
+def _all_pass() -> bool:
     results = [_mail_works(), _passes(_state), _passes(_bridge)]
     results += [_passes(functools.partial(_host, host.install()), host.title) for host in hosts.present()]
     if not hosts.present():
         terminal.note("Neither Claude Code nor Codex has been run by this user.")
     if not shutil.which("email-me"):
-        terminal.note(f"`email-me` is not on PATH. To put it there, run: {program.shell_command()} setup")
-    sys.exit(0 if all(results) else 1)
+        terminal.note(f"`email-me` is not on PATH. To put it there, run: {_onto_path()}")
+    return all(results)
+
+
+def _onto_path() -> str:
+    """One command line, which does all that is missing."""
+    folder, shell = Path.home() / ".local" / "bin", os.path.basename(os.environ.get("SHELL", ""))
+    steps = [] if os.access(folder / "email-me", os.X_OK) else [f"{program.shell_command()} doctor --path"]
+    if str(folder) not in map(os.path.normpath, os.get_exec_path()):
+        line = 'export PATH="$HOME/.local/bin:$PATH"'
+        profile = {"zsh": ".zshrc", "bash": ".bash_profile" if platforms.MAC else ".bashrc"}.get(
+            shell, ".profile"
+        )
+        kept = f"printf '\\n%s\\n' '{line}' >> ~/{profile}; {line}"
+        steps.append("fish_add_path ~/.local/bin" if shell == "fish" else kept)
+    return "; ".join(steps)
+
+
+def _runnable(advice: str) -> str:
+    """While `email-me` is not on PATH, advice must give its whole path."""
+    return re.sub(r"([Rr]un:? `?)email-me ", lambda run: f"{run[1]}{program.shell_command()} ", advice)
 
 
 def _passes(check: Callable[[], str], name: str = "") -> bool:
@@ -44,7 +82,7 @@ def _passes(check: Callable[[], str], name: str = "") -> bool:
         if found := check():
             terminal.good(found)
     except (UserError, OSError) as error:
-        terminal.bad(f"{name}: {explain(error)}" if name else explain(error))
+        terminal.bad(_runnable(f"{name}: {explain(error)}" if name else explain(error)))
         return False
     return True
 
@@ -72,7 +110,9 @@ def _password(account: Account) -> str:
 
 def _state() -> str:
     if paths.home().exists() and paths.home().stat().st_mode & 0o077:
-        raise UserError(f"Other users can look into email-me's state. Run: chmod 700 {paths.home()}")
+        raise UserError(
+            f"Other users can look into email-me's state. Run: chmod 700 {shlex.quote(str(paths.home()))}"
+        )
     return ""
 
 
@@ -96,5 +136,6 @@ def _host(host: Install) -> str:
         return ""
     host.check()
     if not host.allows_notify():
-        terminal.note(f"{host.title} will ask before each `email-me notify`. Setup can add an allow rule.")
+        fix = f"{program.shell_command()} setup --no-round-trip --allow-notify"
+        terminal.note(f"{host.title} will ask before each `email-me notify`. To allow it, run: {fix}")
     return f"{host.title}: the plugin is installed, and its hooks can run"

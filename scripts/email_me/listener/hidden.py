@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from email_me import git, paths
+from email_me import git, paths, platforms
 from email_me.config import Listen
 from email_me.errors import UserError
 from email_me.hosts.sandbox import Sandbox, matching
+from email_me.listener import SANDBOXES
 from email_me.listener.tasks import ASK_SECONDS, Repository, Task
 from email_me.secret_files import holds_secrets
 
@@ -22,13 +23,14 @@ _SECRETS_AT_HOME = """
     .npmrc .yarnrc.yml .pypirc .gem/credentials .cargo/credentials .cargo/credentials.toml .m2/settings.xml
     .gradle/gradle.properties .huggingface .cache/huggingface/token .cache/git/credential .gemini
     .email-me .msmtprc .mbsyncrc .thunderbird .mozilla .pki
-    Library/Keychains Library/Cookies Library/Mail
+    Library/Keychains Library/Cookies Library/Mail Library/Safari Library/Messages Library/Thunderbird AppData
     .bash_history .zsh_history .python_history
     .profile .bashrc .bash_profile .bash_login .zshenv .zprofile .zshrc .zlogin
 """  # The last line: what a shell's start-up files export would come back into a command's environment.
+_MAC_BROWSERS = ("Google/Chrome", "Chromium", "Firefox", "BraveSoftware", "Microsoft Edge")
 _SECRETS_BY_FOLDER = {
     ("XDG_CONFIG_HOME", ".config"): "gh hub glab-cli gcloud op rclone git/credentials anthropic fish "
-    "github-copilot containers/auth.json google-chrome chromium",
+    "github-copilot containers/auth.json google-chrome chromium BraveSoftware microsoft-edge",
     ("XDG_DATA_HOME", ".local/share"): "keyrings kwalletd python_keyring",
 }
 # Each names a credential file, or a folder of sockets that leads to the keyring.
@@ -42,7 +44,7 @@ def paths_for(task: Task, settings: Listen, sandboxes: Iterable[Sandbox]) -> lis
     # Our state holds every task, so those that start later are hidden too.
     found = [paths.home(), Path(f"/run/user/{os.getuid()}")]
     found += [path for each in sandboxes for path in each.secrets()]
-    found += [Path.home() / name for name in _SECRETS_AT_HOME.split()]
+    found += at_home()
     for (variable, usual), names in _SECRETS_BY_FOLDER.items():
         found += [Path(os.environ.get(variable) or Path.home() / usual, name) for name in names.split()]
     for value in matching(_SECRETS_BY_VARIABLE, os.environ).values():
@@ -51,6 +53,16 @@ def paths_for(task: Task, settings: Listen, sandboxes: Iterable[Sandbox]) -> lis
     found += _in_repository(task.repository)
     real = {path.resolve() for path in found if os.path.isfile(path) or os.path.isdir(path)}
     return sorted(rule for path in real if real.isdisjoint(path.parents) for rule in _as_rules(path))
+
+
+def at_home() -> list[Path]:
+    """Under WSL, in each Windows home too. Hiding those whole would hide the repositories in them."""
+    names = [*_SECRETS_AT_HOME.split(), *(f"Library/Application Support/{each}" for each in _MAC_BROWSERS)]
+    # In our own home these can be moved, so their places are asked for.
+    movable = [name for each in SANDBOXES.values() for name in each.files_at_home]
+    movable += [f"{usual}/{n}" for (_, usual), listed in _SECRETS_BY_FOLDER.items() for n in listed.split()]
+    on_windows = [home / name for home in platforms.windows_homes() for name in names + movable]
+    return [Path.home() / name for name in names] + on_windows
 
 
 def _in_repository(repository: Repository) -> set[Path]:

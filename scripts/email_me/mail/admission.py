@@ -121,12 +121,13 @@ def judge(
 
 
 def reading_of(raw: bytes, ledger: Ledger, account: Account) -> read.Reading:
+    spellings = [sender for sender in Headers(raw).senders if admit.is_owner(sender, account)]
     return read.read(
         raw,
         sent=ledger.quotable,
         address=account.address,
         owner=account.owner,
-        aliases=account.aliases,
+        aliases=(*account.aliases, *spellings),
         signature=account.signature,
     )
 

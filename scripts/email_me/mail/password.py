@@ -2,32 +2,23 @@
 never in a command line or an error, and hidden from the log and from mail.
 """
 
-import contextlib
 import os
 import re
-import signal
+import shlex
 import subprocess
-import sys
 import threading
 from pathlib import Path
 
 from email_me import paths, providers, scrub
 from email_me.config import Account
 from email_me.errors import Unreachable, UserError
+from email_me.mail import keyrings, prompting
 from email_me.model import clock
 
-KEYRING_SECONDS = 10
 COMMAND_SECONDS = 60  # long enough to answer a prompt or touch a security key
 TOKEN_SECONDS = 60  # one token serves logins made together; the command knows when it expires
 _PASTE_MARKS = re.compile("\x1b\\[20[01]~|[\u200b\ufeff]")
 _GROUPS_OF_FOUR = re.compile(r"[a-z]{4}(\s[a-z]{4}){3}")
-# A locked keyring can hang for ever, and only a process can be given up on.
-_KEYRING = """
-import keyring, sys
-if new := sys.stdin.buffer.read().decode():
-    keyring.set_password("email-me", sys.argv[1], new)
-sys.stdout.buffer.write((keyring.get_password("email-me", sys.argv[1]) or "").encode())
-"""
 
 _lock = threading.Lock()
 _fetched: dict[tuple[str, ...], tuple[str, float]] = {}
@@ -70,11 +61,6 @@ def file() -> Path:
     return paths.home() / "password"
 
 
-def save_in_keyring(account: Account, secret: str) -> None:
-    if _keyring(account, secret) != secret:
-        raise UserError("The keyring did not keep the password. Use a password command or a file.")
-
-
 def save_in_file(secret: str) -> None:
     file().unlink(missing_ok=True)  # an old file would keep its old mode
     paths.write_private(file(), secret.encode())
@@ -96,7 +82,7 @@ def _fetch(account: Account) -> str:
         case "file":
             secret = _from_file()
         case _:
-            secret = _keyring(account)
+            secret = keyrings.read(account.address)
     if not secret.strip():
         raise UserError(f"No password is saved for {account.address}. Run `email-me setup`, or set EMAIL_PW.")
     return secret
@@ -104,7 +90,7 @@ def _fetch(account: Account) -> str:
 
 def _from_command(command: str, setting: str, failure: type[UserError]) -> str:
     try:
-        status, output = _run(["/bin/sh", "-c", command], COMMAND_SECONDS)
+        status, output = prompting.run(["/bin/sh", "-c", command], COMMAND_SECONDS)
     except subprocess.TimeoutExpired:
         raise failure(f"`{setting}` took over {COMMAND_SECONDS} s. Unlock what it reads from.") from None
     # Password managers print notes below the password.
@@ -119,32 +105,5 @@ def _from_file() -> str:
     if not file().exists():
         return ""
     if file().stat().st_mode & 0o077:
-        raise UserError(f"Other users can read the mail password. Run: chmod 600 {file()}")
+        raise UserError(f"Other users can read the mail password. Run: chmod 600 {shlex.quote(str(file()))}")
     return file().read_text("utf-8-sig", "replace")
-
-
-def _keyring(account: Account, new: str = "") -> str:
-    fix = "or run `email-me setup` to keep the password elsewhere."
-    try:
-        status, output = _run([sys.executable, "-I", "-c", _KEYRING, account.address], KEYRING_SECONDS, new)
-    except subprocess.TimeoutExpired:
-        raise UserError(f"The keyring gave no answer in {KEYRING_SECONDS} s. Unlock it, {fix}") from None
-    if status:
-        raise UserError(f"The keyring is locked or missing. Unlock it, set EMAIL_PW, {fix}")
-    return output
-
-
-def _run(argv: list[str], seconds: float, text: str = "") -> tuple[int, str]:
-    pipe = subprocess.PIPE
-    # At a terminal it may prompt there. Elsewhere a group of its own lets us end all that it started.
-    alone = not os.isatty(0)
-    with subprocess.Popen(
-        argv, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, cwd=Path.home(), start_new_session=alone
-    ) as child:
-        try:
-            output = child.communicate(text.encode(), seconds)[0]
-        except subprocess.TimeoutExpired:
-            with contextlib.suppress(ProcessLookupError):
-                (os.killpg if alone else os.kill)(child.pid, signal.SIGKILL)
-            raise
-    return child.returncode, output.decode(errors="replace")

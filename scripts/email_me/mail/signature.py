@@ -6,10 +6,11 @@ dkimpy alone passes a signature by any domain, over part of the body, or over to
 import re
 from collections.abc import Callable
 
+from email_me import providers
 from email_me.errors import Unreachable
 from email_me.mail.headers import KEY_CARRIERS, Headers
+from email_me.mail.resolver import records
 
-DNS_SECONDS = 5
 MAX_SIGNATURES = 5
 
 # Not "VS", which is a reply in Finnish and a forward in Danish and Norwegian.
@@ -25,27 +26,21 @@ Resolver = Callable[[str], bytes | None]
 
 def look_up(name: str) -> bytes | None:
     """A TXT record, or None if there is certainly none. dkimpy's own takes an outage for a forgery."""
-    import dns.exception
-    import dns.name
-    import dns.resolver
-
     try:
-        return b"".join(dns.resolver.resolve(name, "TXT", lifetime=DNS_SECONDS)[0].strings)
-    except (dns.resolver.NXDOMAIN, dns.resolver.NoAnswer, dns.exception.SyntaxError, dns.name.NameTooLong):
-        return None
-    except (dns.exception.DNSException, OSError):
+        return next((b"".join(record.strings) for record in records(name, "TXT")), None)
+    except Unreachable:
         raise Unreachable(
             "DNS gave no answer, so the signature of a reply cannot be checked yet. Check the network."
         ) from None
 
 
-def candidates(headers: Headers, domain: str, key: str) -> list[int]:
+def candidates(headers: Headers, domain: str, key: str, signer: str = "") -> list[int]:
     """The signatures that would prove this mail if they verify. No body is needed to tell."""
     found = []
     for index, tags in enumerate(headers.signatures()):
         covered = _covered(tags)
         if (
-            tags.get("d", "").lower() == domain
+            (tags.get("d", "").lower() == domain or _is_by(tags, signer))
             and tags.get("a") == "rsa-sha256"
             and "l" not in tags
             and covered >= {"from", "subject"}
@@ -56,17 +51,25 @@ def candidates(headers: Headers, domain: str, key: str) -> list[int]:
     return found[:MAX_SIGNATURES]
 
 
-def may_be_readdressed(headers: Headers, domain: str, key: str) -> bool:
+def may_be_readdressed(headers: Headers, domain: str, key: str, signer: str = "") -> bool:
     """Whether a provider's pass could rest on a signature that the owner's mail to someone else bore.
 
     Every signature counts: we do not know which one passed, and anyone can add one that looks better.
     """
-    return not all(_shows_it_is_for_us(headers, _covered(tags), key) for tags in _aligned(headers, domain))
+    return not all(
+        _shows_it_is_for_us(headers, _covered(tags), key) for tags in _aligned(headers, domain, signer)
+    )
 
 
-def may_be_lengthened(headers: Headers, domain: str) -> bool:
+def may_be_lengthened(headers: Headers, domain: str, signer: str = "") -> bool:
     """Whether a provider's pass could rest on a signature that leaves room for added text."""
-    return any("l" in tags for tags in _aligned(headers, domain))
+    return any("l" in tags for tags in _aligned(headers, domain, signer))
+
+
+def tenants(headers: Headers) -> list[str]:
+    """The companies at Google or Microsoft that it claims to be signed by."""
+    claimed = (providers.tenant(tags.get("d", "")) for tags in headers.signatures())
+    return list(dict.fromkeys(filter(None, claimed)))[:MAX_SIGNATURES]
 
 
 def answers_thread(subject: str, key: str) -> bool:
@@ -88,13 +91,18 @@ def _shows_it_is_for_us(headers: Headers, covered: set[str], key: str) -> bool:
     return "subject" in covered and answers_thread(headers.subject, key)
 
 
-def _aligned(headers: Headers, domain: str) -> list[dict[str, str]]:
+def _aligned(headers: Headers, domain: str, signer: str) -> list[dict[str, str]]:
     """DMARC also takes a signature by a parent, child or sibling of the domain."""
     return [
         tags
         for tags in headers.signatures()
         if tags.get("d", "").lower().rstrip(".").split(".")[-2:] == domain.split(".")[-2:]
+        or _is_by(tags, signer)
     ]
+
+
+def _is_by(tags: dict[str, str], signer: str) -> bool:
+    return bool(signer) and providers.tenant(tags.get("d", "")) == signer
 
 
 def _covered(tags: dict[str, str]) -> set[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from email_me import providers
 from email_me.mail.headers import bare
 
 _FAILED = ("fail", "softfail", "hardfail")
@@ -37,7 +38,9 @@ def parse(value: str) -> Stamp:
     return Stamp("" if "=" in clauses[0][0] else clauses[0][0].strip('"'), results)
 
 
-def vouches(values: Sequence[str], domain: str, servers: Sequence[str], *, split: bool = False) -> bool:
+def vouches(
+    values: Sequence[str], domain: str, servers: Sequence[str], *, split: bool = False, signer: str = ""
+) -> bool:
     """Whether one of `servers` found that the mail comes from `domain`. SPF alone does not cover From."""
     results = _trusted(values, servers, split)
     dmarc = [result for result in results if result.method == "dmarc"]
@@ -49,11 +52,12 @@ def vouches(values: Sequence[str], domain: str, servers: Sequence[str], *, split
         (result.outcome, _domain(result, "header.from")) == ("pass", domain) for result in dmarc
     ):
         return True
-    return any(
-        (result.method, result.outcome) == ("dkim", "pass")
-        and (_domain(result, "header.d") or _domain(result, "header.i")) == domain
+    passed = [
+        _domain(result, "header.d") or _domain(result, "header.i")
         for result in results
-    )
+        if (result.method, result.outcome) == ("dkim", "pass")
+    ]
+    return domain in passed or (bool(signer) and signer in map(providers.tenant, passed))
 
 
 def shows_failure(values: Sequence[str]) -> bool:

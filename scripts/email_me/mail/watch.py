@@ -50,7 +50,7 @@ class Watch:
         self._swept_at = self._looked_at = 0.0
         # Each folder's figures when it was last read, and the place that reading reached.
         self._states: dict[str, tuple[dict[bytes, int], Place]] = {}
-        self._idled = self._unannounced = False
+        self._announced = self._unannounced = False  # by the last IDLE
 
     def connect(self) -> None:
         if not self.mailbox.connected:
@@ -66,6 +66,7 @@ class Watch:
         sweeping = abs(self._now() - self._swept_at) > SWEEP_SECONDS
         if sweeping:
             self._list_folders()
+            self.mailbox.opened = None  # some servers' view stays stale until the folder is opened again
         main, *others = self.folders
         for folder in others:
             state = self.mailbox.state(folder.name)
@@ -79,7 +80,7 @@ class Watch:
         for arrival in self._read(main, places):
             self._idle_is_mute |= self._unannounced
             yield arrival
-        self._idled = self._unannounced = False
+        self._announced = self._unannounced = False
         self._looked_at = began
 
     def wait(self, others: list[Waitable], *, expecting: bool, at_most: float = SLOW_SECONDS) -> None:
@@ -90,7 +91,7 @@ class Watch:
         seconds = min((IDLE_SECONDS if pushed else POLL_SECONDS) if expecting else SLOW_SECONDS, at_most)
         if self.mailbox.can_idle:
             announced = self.mailbox.idle(seconds, others)
-            self._idled, self._unannounced = self.mailbox.can_idle, not announced
+            self._announced, self._unannounced = announced, not announced
             self._idle_is_mute &= not announced
         else:
             select.select(others, [], [], seconds)
@@ -135,7 +136,7 @@ class Watch:
         opened, place = self.mailbox.opened, places.get(folder.name)
         if not (opened and place and (opened.folder, opened.validity) == (folder.name, place.validity)):
             return self.mailbox.open(folder.name)
-        if not self._idled:
+        if not self._announced:
             self.mailbox.refresh()
         return opened
 

@@ -13,9 +13,17 @@ class Service(StrEnum):
 class Health(NamedTuple):
     service: Service
     error: str  # empty when it works
-    lasting: bool  # trying again will not help
+    lasting: bool  # the user may have to put it right
     since: float
     checked_at: float
+    has_worked: bool = False  # with these settings, so the fault may pass whatever it is
+
+
+class Outage(NamedTuple):
+    """The last time that the owner was told that mail cannot be read."""
+
+    thread_id: int | None  # None once it is over
+    at: float
 
 
 class Program(NamedTuple):

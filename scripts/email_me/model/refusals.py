@@ -1,4 +1,4 @@
-"""Why a mail is not let in."""
+"""Why a mail is not let in, or cannot pass for now."""
 
 from enum import auto
 
@@ -26,6 +26,12 @@ class Refusal(Reason):
     NO_DNS = auto()
     TOO_LARGE = auto()
     UNREADABLE = auto()
+
+
+class Trouble(Reason):
+    CANNOT_READ = auto()
+    READING_AGAIN = auto()
+    HALF_THE_DAY_USED = auto()
 
 
 # Anyone who has seen a key can cause these.

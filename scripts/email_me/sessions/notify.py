@@ -7,6 +7,7 @@ from pathlib import Path
 
 from email_me import hosts, keys, paths
 from email_me.errors import UserError
+from email_me.files import is_inside
 from email_me.model.bridge import Service
 from email_me.model.letter import Content, Letter, LetterKind
 from email_me.model.request import Request, RequestKind, Subject
@@ -84,9 +85,9 @@ def _checked(session: Session, path: Path) -> Path:
         raise UserError(f"Cannot attach {path}: {error.strerror}. Check the path.") from None
     if not is_file:
         raise UserError(f"Cannot attach {path}: it is not a file. Attach files one by one.")
-    if file.is_relative_to(os.path.realpath(paths.home())):
+    if is_inside(file, paths.home()):
         raise UserError(f"Cannot attach {path}: email-me's own state is never mailed.")
-    if hosts.of(session) is not hosts.SHELL and not file.is_relative_to(os.path.realpath(session.folder)):
+    if hosts.of(session) is not hosts.SHELL and not is_inside(file, session.folder):
         raise UserError(
             f"Cannot attach {path}: an agent may attach only from {session.folder}. Copy it there."
         )

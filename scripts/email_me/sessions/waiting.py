@@ -14,7 +14,7 @@ FIRST_RESTART_SECONDS = 3
 RECHECK_SECONDS = 120
 LOGIN_SECONDS = 25
 LEAVE_SECONDS = 15
-# How long a blocked hook puts up with mail that cannot be sent, before it lets the agent go.
+# How long a blocked hook puts up with a server that has never taken our mail, before it lets the agent go.
 UNSENT_PATIENCE_SECONDS = 6
 # An idle Codex session has no process of ours that could restart the bridge, so a shell does that.
 _SUPERVISOR = f"""
@@ -95,6 +95,8 @@ def mail_fault(store: Store, thread_id: int) -> str:
     if program.lacks_dependencies() and not bridge_runs(store):
         return DEPENDENCIES_MISSING
     for health in store.health.failing():
+        if health.has_worked:
+            continue  # the bridge keeps trying, and the owner may be far away
         unsent = store.outbox.first_unsent_in(thread_id)
         stuck = unsent and store.now() - unsent.created_at >= UNSENT_PATIENCE_SECONDS
         if health.service is Service.SMTP and (stuck or (unsent and health.lasting)):

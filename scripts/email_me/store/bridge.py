@@ -4,7 +4,7 @@ import json
 import sqlite3
 
 from email_me.errors import Unreachable, explain
-from email_me.model.bridge import Health, Program, Run, Service
+from email_me.model.bridge import Health, Outage, Program, Run, Service
 from email_me.scrub import scrub
 from email_me.store import bells
 from email_me.store.table import Table
@@ -46,6 +46,13 @@ class Bridge(Table[None]):
         self._db.rings.add(bells.BRIDGE)
         return now
 
+    def outage(self) -> Outage:
+        row = self._db.run("SELECT outage_thread, outage_at FROM machine").fetchone()
+        return Outage(row["outage_thread"], row["outage_at"])
+
+    def set_outage(self, thread_id: int | None, at: float) -> None:
+        self._db.run("UPDATE machine SET outage_thread = ?, outage_at = ?", thread_id, at)
+
 
 class Healths(Table[Health]):
     name = "health"
@@ -59,13 +66,22 @@ class Healths(Table[Health]):
     def checked_since(self, moment: float) -> list[Health]:
         return self._all("checked_at >= ? ORDER BY service", moment)
 
-    def record(self, service: Service, error: BaseException | None) -> None:
-        """How the last attempt went. Any error but `Unreachable` lasts until the user acts."""
+    def has_worked(self, service: Service, login: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM logins WHERE service = ? AND settings = ?", service, login))
+
+    def note_login(self, service: Service, login: str) -> None:
+        self._db.run("REPLACE INTO logins VALUES (?, ?)", service, login)
+
+    def record(self, service: Service, error: BaseException | None, login: str = "") -> None:
+        """How the last attempt went. `login` names the settings that it was made with."""
+        if not error:
+            self.note_login(service, login)
         now, known = self._db.now(), self.of(service)
         text = scrub(explain(error)) if error else ""
         lasting = bool(error) and not isinstance(error, Unreachable)
         since = known.since if known and bool(known.error) == bool(text) else now
-        self._put("REPLACE", **Health(service, text, lasting, since, now)._asdict())
+        health = Health(service, text, lasting, since, now, self.has_worked(service, login))
+        self._put("REPLACE", **health._asdict())
         if known is None or known.error != text:
             self._db.rings.add(bells.WAITERS)
         self._db.rings.add(bells.HEALTH)
@@ -75,5 +91,10 @@ class Healths(Table[Health]):
 
     def _record(self, row: sqlite3.Row) -> Health:
         return Health(
-            Service(row["service"]), row["error"], bool(row["lasting"]), row["since"], row["checked_at"]
+            Service(row["service"]),
+            row["error"],
+            bool(row["lasting"]),
+            row["since"],
+            row["checked_at"],
+            bool(row["has_worked"]),
         )

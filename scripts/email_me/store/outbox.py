@@ -71,6 +71,10 @@ class Outbox(NumberedTable[Letter]):
         now = self._db.now()
         return self._count("counted AND sent_at BETWEEN ? AND ?", at_most, now - 3600, now + 60)
 
+    def count_sent_within(self, seconds: float, at_most: int) -> int:
+        now = self._db.now()
+        return self._count("sent_at BETWEEN ? AND ?", at_most, now - seconds, now + 60)
+
     def first_created_at(self) -> float:
         return float(self._db.value("SELECT created_at FROM outbox ORDER BY id LIMIT 1") or 0)
 

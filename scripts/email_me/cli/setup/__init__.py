@@ -29,6 +29,7 @@ from email_me.errors import UserError
 )
 @click.option("--proof", type=click.Choice(config.CHOICES["proof"]), help="Found by the round trip.")
 @click.option("--authserv-id", metavar="NAME", help="Trust this server's Authentication-Results.")
+@click.option("--signer", metavar="NAME", help="Who signs for your company's domain, as setup names it.")
 @click.option("--language", type=click.Choice(config.CHOICES["language"]), help="Of the mails.")
 @click.option("--round-trip/--no-round-trip", "trip", default=True, help="Mail the owner and await a reply.")
 @click.option("--timeout", type=click.FloatRange(0), default=600, metavar="SECONDS", help="For that reply.")
@@ -57,6 +58,7 @@ def command(
     mailbox.settle(dialog, draft, given, provider)
     _choose_language(dialog, draft, language)
     logins.settle(dialog, draft, given, from_stdin=password_stdin)
+    mailbox.offer_aliases(dialog, draft)
     draft.save()
     answered = trip and round_trip.prove(dialog, draft, timeout, fixed="proof" in given)
     if answered:

@@ -12,14 +12,17 @@ from email_me.cli.setup import mailbox
 from email_me.cli.setup.draft import Draft
 from email_me.cli.terminal import Dialog
 from email_me.errors import UserError
-from email_me.mail import password, probe
-from email_me.mail.link import LoginRefused, NotTrusted
+from email_me.mail import keyrings, password, probe
+from email_me.mail.link import Link, LoginRefused, NotTrusted
+from email_me.model.bridge import Service
+from email_me.store import Store
 
 _SOURCES = ("password_command", "token_command", "password_store")
 _COMMANDS = {
     "command": "a command prints the password, such as `pass show mail`",
     "token": "a command prints an OAuth access token",
 }
+_BOT = {"bot": "keep reading mail where you do, and have email-me log in to a spare mailbox"}
 _ELSEWHERE = {
     "command": _COMMANDS["command"],
     "file": "in a file that only your user can read, not encrypted",
@@ -39,6 +42,14 @@ def settle(dialog: Dialog, draft: Draft, given: dict[str, str], *, from_stdin: b
     while not _logs_in(dialog, draft):
         pass
     _keep(dialog, draft)
+    _note_logins(draft)
+
+
+def _note_logins(draft: Draft) -> None:
+    """So that the bridge takes a later refusal for a bad hour, and not for a wrong password."""
+    with Store() as store, store.transaction():
+        for service in (Service.IMAP, Service.SMTP):
+            store.health.note_login(service, Link(draft.config().account, service).login)
 
 
 def _keep(dialog: Dialog, draft: Draft) -> None:
@@ -61,7 +72,9 @@ def _keep(dialog: Dialog, draft: Draft) -> None:
 def _find(dialog: Dialog, draft: Draft, *, moving: bool) -> None:
     """A password that is already at hand is not asked for again."""
     account = draft.config().account
-    if os.environ.get("EMAIL_PW") or draft.account.keys() & set(_SOURCES):
+    provider = providers.find(account.address, account.imap)
+    usable = account.token_command or not provider.token_only
+    if usable and (os.environ.get("EMAIL_PW") or draft.account.keys() & set(_SOURCES)):
         try:
             secret = password.get(account._replace(password_store="") if moving else account)
             draft.new_password = secret if moving else ""
@@ -69,10 +82,19 @@ def _find(dialog: Dialog, draft: Draft, *, moving: bool) -> None:
         except UserError:
             if not dialog.attended and not moving:
                 raise
+    if not dialog.attended and provider.token_only:
+        raise UserError(
+            f"{provider.name} takes no passwords. Use a bot mailbox elsewhere, with "
+            f"--address BOT --owner {account.owner}, or give --token-command."
+        )
     if not dialog.attended:
         raise UserError("Setup needs --password-stdin, --password-command, --token-command or EMAIL_PW.")
-    provider = providers.find(account.address, account.imap)
-    if provider is not providers.UNKNOWN:
+    _introduce_and_ask(dialog, draft)
+
+
+def _introduce_and_ask(dialog: Dialog, draft: Draft) -> None:
+    account = draft.config().account
+    if (provider := providers.find(account.address, account.imap)) is not providers.UNKNOWN:
         terminal.say(provider.login)
     _ask(dialog, draft)
 
@@ -81,11 +103,16 @@ def _ask(dialog: Dialog, draft: Draft) -> None:
     draft.drop("password_command", "token_command")
     account, draft.new_password = draft.config().account, ""
     if providers.find(account.address, account.imap).token_only:
-        return _ask_command(dialog, draft, "token")
-    question = "Password (or Enter, to use a command)"
-    if (typed := click.prompt(question, "", hide_input=True, show_default=False)).strip():
-        return _use(draft, typed)
-    _ask_command(dialog, draft, dialog.choose("How should email-me log in?", _COMMANDS))
+        choices = _BOT | {"token": _COMMANDS["token"]}
+    else:
+        question = "Password (or Enter, to use a command or another mailbox)"
+        if (typed := click.prompt(question, "", hide_input=True, show_default=False)).strip():
+            return _use(draft, typed)
+        choices = _COMMANDS | _BOT
+    if (kind := dialog.choose("How should email-me log in?", choices)) not in _BOT:
+        return _ask_command(dialog, draft, kind)
+    mailbox.move_to_a_bot(dialog, draft)
+    _introduce_and_ask(dialog, draft)
 
 
 def _ask_command(dialog: Dialog, draft: Draft, kind: str) -> None:
@@ -149,14 +176,14 @@ def _absolute(path: str) -> str:
 def _kept_in_keyring(dialog: Dialog, draft: Draft, secret: str) -> bool:
     try:
         with dialog.progress("Saving the password in the keyring"):
-            password.save_in_keyring(draft.config().account, secret)
-    except UserError:
+            keyrings.save(draft.config().account.address, secret)
+    except UserError as error:
+        cause = str(error).partition(". ")[0]
         if not dialog.attended:
             raise UserError(
-                "The keyring is locked or missing. Unlock it, or use --password-command "
-                "or --password-store file."
+                f"{cause}. Put that right, or use --password-command or --password-store file."
             ) from None
-        terminal.note("The keyring is locked or missing, as is usual on a server.")
+        terminal.note(f"{cause}, as is usual on a server.")
         return False
     draft.account["password_store"] = "keyring"
     password.file().unlink(missing_ok=True)

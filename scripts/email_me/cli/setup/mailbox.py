@@ -1,4 +1,4 @@
-"""Settle the two addresses and the two servers, asking only for what the provider table does not know."""
+"""Settle the addresses and the two servers, asking only for what neither our table nor DNS knows."""
 
 import functools
 import os
@@ -8,9 +8,10 @@ from email_me.cli import terminal
 from email_me.cli.setup.draft import Draft
 from email_me.cli.terminal import Dialog
 from email_me.errors import UserError
-from email_me.mail import admit
+from email_me.mail import admit, discover
 
 _STARTTLS_PORTS = ("143", "1143", "25", "587", "1025", "2525")
+_OF_THE_OWNER = ("owner", "signature", "aliases", "signer")
 
 
 def settle(dialog: Dialog, draft: Draft, given: dict[str, str], provider: str | None) -> None:
@@ -20,13 +21,13 @@ def settle(dialog: Dialog, draft: Draft, given: dict[str, str], provider: str | 
     known = saved.get("address") or os.environ.get("EMAIL_BOT", "")
     address = _address(dialog, given, "address", "Mailbox address", known)
     if address != saved.get("address"):
-        draft.drop(*(name for name in config.Account._fields if name not in ("owner", "signature")))
+        draft.drop(*(name for name in config.Account._fields if name not in _OF_THE_OWNER))
     # An owner that was only the old mailbox's own address does not carry over.
     known = saved.get("owner", "") if saved.get("owner") != saved.get("address") else ""
     known = known or os.environ.get("EMAIL_PEER") or address
     owner = _address(dialog, given, "owner", "The address you read on your phone", known)
     if owner != saved.get("owner", saved.get("address")):
-        draft.drop("proof", "signature")
+        draft.drop("proof", *_OF_THE_OWNER)
     if given.keys() & {"imap", "authserv_id"}:
         draft.drop("proof")
     draft.account.update(given | {"address": address, "owner": owner})
@@ -35,14 +36,36 @@ def settle(dialog: Dialog, draft: Draft, given: dict[str, str], provider: str | 
     if provider:
         _use(draft, _provider(provider))
     elif providers.find(address, draft.account.get("imap", "")) is providers.UNKNOWN:
-        ask_servers(dialog, draft, *(name for name in ("imap", "smtp") if name not in draft.account))
+        missing = [name for name in ("imap", "smtp") if name not in draft.account]
+        if len(missing) < 2 or not _discovered(dialog, draft):
+            ask_servers(dialog, draft, *missing)
     if (
         "proof" not in given
         and not admit.trusted_servers(draft.config().account)
         and saved.get("proof") == "provider"
     ):
         draft.drop("proof")
-    admit.check_settings(draft.config().account)
+    account = draft.config().account
+    admit.check_settings(account)
+    terminal.say(f"{account.address} logs in to {account.imap} and {account.smtp}.")
+
+
+def move_to_a_bot(dialog: Dialog, draft: Draft) -> None:
+    """For a mailbox that will not let us in. The owner stays who they are."""
+    owner = draft.config().account.owner
+    terminal.say("Make a spare mailbox where passwords work, such as at Gmail, iCloud or Fastmail.")
+    address = _address(dialog, {}, "address", "The bot mailbox's address", "")
+    settle(dialog, draft, {"address": address, "owner": owner}, None)
+
+
+def offer_aliases(dialog: Dialog, draft: Draft) -> None:
+    account = draft.config().account
+    provider, name = providers.find(account.owner), account.owner.rpartition("@")[0]
+    if provider.twin_domains and dialog.attended and "aliases" not in draft.account:
+        twins = [twin for domain in provider.domains if (twin := f"{name}@{domain}") != account.owner]
+        draft.account["aliases"] = [
+            twin for twin in twins if dialog.agree(f"Do you also write from {twin}?", default=False)
+        ]
 
 
 def ask_servers(dialog: Dialog, draft: Draft, *protocols: str) -> None:
@@ -56,6 +79,21 @@ def ask_servers(dialog: Dialog, draft: Draft, *protocols: str) -> None:
         if isinstance(answer, providers.Provider):
             return _use(draft, answer)
         draft.account[protocol] = answer
+
+
+def _discovered(dialog: Dialog, draft: Draft) -> bool:
+    domain = providers.domain_of(draft.account["address"])
+    if not (found := discover.servers_of(domain)):
+        return False
+    where = f"{found.provider} " * bool(found.provider) + f"at {found.imap} and {found.smtp}"
+    terminal.say(f"DNS says that the mail of {domain} is kept {'by ' * bool(found.provider)}{where}.")
+    if dialog.attended:
+        if not dialog.agree("Your password will go there. Is that right?", default=bool(found.provider)):
+            return False
+    elif not found.provider:
+        raise UserError(f"DNS can be forged. If that is right, add: --imap {found.imap} --smtp {found.smtp}")
+    draft.account.update(imap=found.imap, smtp=found.smtp)
+    return True
 
 
 def _address(dialog: Dialog, given: dict[str, str], name: str, question: str, default: str) -> str:

@@ -140,8 +140,12 @@ CREATE TABLE machine (
     revision INTEGER NOT NULL,
     version TEXT NOT NULL DEFAULT '',
     argv JSON NOT NULL DEFAULT '[]',
-    check_asked_at REAL NOT NULL DEFAULT 0
+    check_asked_at REAL NOT NULL DEFAULT 0,
+    outage_thread INTEGER REFERENCES threads ON DELETE SET NULL,
+    outage_at REAL NOT NULL DEFAULT 0
 );
+ALTER TABLE health ADD has_worked BOOL NOT NULL DEFAULT 0;
+CREATE TABLE logins (service TEXT PRIMARY KEY, settings TEXT NOT NULL);
 INSERT INTO machine (revision) VALUES (1);
 CREATE TABLE bridge (
     pid INTEGER NOT NULL,
