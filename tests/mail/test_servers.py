@@ -98,11 +98,11 @@ NEOMUTT = """\
 set from={me} imap_user={me} imap_pass={password} smtp_pass={password} smtp_authenticators=plain
 set folder=imaps://localhost:{imap}/ spoolfile=+INBOX smtp_url=smtps://{me}@localhost:{smtp}/
 set ssl_ca_certificates_file={ca} editor={editor} hostname=lab.test
-set fast_reply include=yes copy=no signature={signature}
+set abort_unmodified=no fast_reply include=yes copy=no signature={signature}
 """
 EDITOR = """#!/bin/sh
 { printf 'Run the tests again.\\nThen 提交.\\n\\n'; cat "$1"; } >"$1.new"
-cat "$1.new" >"$1" && touch -d tomorrow "$1"
+cat "$1.new" >"$1"
 """
 
 
@@ -126,7 +126,8 @@ def test_a_round_trip_through_neomutt(machine, lab, phone):
         for shown, key in [("email-me", "r"), ("y:Send", "y")]:
             eventually(lambda: shown in tmux("capture-pane", "-p"))  # noqa: B023
             tmux("send-keys", key)
-        assert words_in(outcome(hook)).partition("\n\n-- ")[0] == "Run the tests again.\nThen 提交."
+        assert words_in(outcome(hook)) == "Run the tests again.\nThen 提交."
     finally:
+        print(tmux("capture-pane", "-p"))  # shown if it fails
         tmux("kill-server")
     assert "> All tests pass." in lab.inbox("bot")[0].get_content()
