@@ -142,6 +142,7 @@ class Mail(HTMLParser):
 
     def handle_starttag(self, tag, attrs):
         self.tags.add(tag)
+        self.shown += "\n" * (tag == "br")
         self.urls += [value for name, value in attrs if name in ("href", "src")]
 
     def handle_data(self, data):

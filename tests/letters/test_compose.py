@@ -177,7 +177,8 @@ def test_a_notice_opens_with_its_sentence():
 def test_a_note_arrives_as_typed():
     typed = '# "$HOME"; *not bold*\n  <b>&amp;</b>'
     mail = Mail("note", {"message": typed})
-    assert typed in mail.text and typed in mail.shown
+    assert typed in mail.text and typed.replace("  ", "\xa0\xa0") in mail.shown
+    assert "*not bold*<br>&nbsp;&nbsp;" in mail.html  # for classic Outlook, which ignores `white-space`
 
 
 def test_a_run_shows_its_ending_and_its_output_as_a_terminal_would():

@@ -187,6 +187,11 @@ def test_a_captive_portal_gets_no_password_and_the_stop_goes_on_waiting(machine,
     assert words_in(outcome(hook)) == "carry on"
 
 
+def test_a_misspelt_owner_is_told_at_the_terminal_though_the_login_works(machine):
+    machine.configure({"owner": "nobody@lab.test"})
+    assert "Check `owner`" in outcome(machine.session().arm().stop())["systemMessage"]
+
+
 def test_smtp_auth_that_an_admin_turned_off_is_not_blamed_on_the_token(lab, settings, monkeypatch):
     answer = "535 5.7.139 Authentication unsuccessful, SmtpClientAuthentication is disabled for the Tenant."
     with (

@@ -47,9 +47,8 @@ def test_a_refusal_says_whether_to_wait_drop_the_mail_or_fix_the_settings(lab, s
             with pytest.raises(kind):
                 send(lab, sender)
         assert send(lab, sender) == "hello\n"
-    with pytest.raises(UserError, match="Check `owner`") as raised:
+    with pytest.raises(smtp.AddressRefused, match="Check `owner`"):
         send(lab, smtp.Sender(settings(owner="nobody@lab.test").account))
-    assert type(raised.value) is UserError
 
 
 @pytest.mark.parametrize("wrong", ["not-the-password", "pässwörd\u00a0密码"])

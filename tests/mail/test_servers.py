@@ -120,6 +120,7 @@ def test_a_round_trip_through_neomutt(machine, lab, phone):
         command = ["tmux", "-S", machine.folder / "tmux", *words]
         return subprocess.run(command, env=machine.env, capture_output=True, text=True).stdout
 
+    machine.configure({"signature": "Ada Lovelace"})
     hook, _ = waiting(machine, phone)
     tmux("new-session", "-d", "-x", "160", "neomutt", "-n", "-F", settings)
     try:

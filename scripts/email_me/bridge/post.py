@@ -11,6 +11,7 @@ from email_me.bridge.retries import Retries
 from email_me.config import Config
 from email_me.errors import UserError, explain
 from email_me.mail import smtp
+from email_me.mail.headers import digest
 from email_me.mail.link import Link
 from email_me.model.bridge import Service
 from email_me.model.letter import Letter, Priority
@@ -42,6 +43,8 @@ class Post:
         self.store, self.config = store, config
         self.sender = smtp.Sender(config.account)
         self._login = Link(config.account, "smtp").login
+        # A login says nothing of the addresses: only a mail that has gone does.
+        self._route = digest(self._login, config.account.address, config.account.owner)
         self._retries = Retries(1, MAX_BACKOFF_SECONDS)
         self._retry_at = 0.0
         health, asked_at = store.health.of(Service.SMTP), store.bridge.check_asked_at()
@@ -113,6 +116,7 @@ class Post:
             return self._put_aside(letter, str(error))
         with self.store.transaction():
             writing.note_sent(self.store, letter, written)
+            self.store.health.note_login(Service.SMTP, self._route)
             allowance.warn_at_half(self.store, self.config.remote)
             self.store.ring(bells.SENT)
             self.store.ring(bells.INTAKE)
@@ -134,8 +138,9 @@ class Post:
         if error is None:
             self._retries.reset()
             self._retry_at = 0.0
+        settings = self._route if isinstance(error, smtp.AddressRefused) else self._login
         with self.store.transaction():
-            self.store.health.record(Service.SMTP, error, self._login)
+            self.store.health.record(Service.SMTP, error, settings)
             if error:  # those who wait on this mail count how long it has been failing
                 outage.withdraw(self.store)
                 self.store.ring(bells.WAITERS)

@@ -28,6 +28,10 @@ class Rejected(UserError):
     """The server refuses this one message for good."""
 
 
+class AddressRefused(UserError):
+    """It took the login, and will not take mail from our address or to the owner's."""
+
+
 class Sender:
     """One connection, kept for reuse. For one thread."""
 
@@ -73,8 +77,13 @@ class Sender:
     def _address(self, seconds: float) -> smtplib.SMTP:
         smtp, account = self._connected(), self._account
         steps = [
-            (f"MAIL FROM:<{account.address}>", UserError, f"mail from {account.address}", "Check `address`."),
-            (f"RCPT TO:<{account.owner}>", UserError, f"mail to {account.owner}", "Check `owner`."),
+            (
+                f"MAIL FROM:<{account.address}>",
+                AddressRefused,
+                f"mail from {account.address}",
+                "Check `address`.",
+            ),
+            (f"RCPT TO:<{account.owner}>", AddressRefused, f"mail to {account.owner}", "Check `owner`."),
             ("DATA", Rejected, "this mail", "Check the provider's rules."),
         ]
         with self._closing_on_failure():

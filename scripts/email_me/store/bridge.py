@@ -70,11 +70,11 @@ class Healths(Table[Health]):
         return bool(self._db.value("SELECT 1 FROM logins WHERE service = ? AND settings = ?", service, login))
 
     def note_login(self, service: Service, login: str) -> None:
-        self._db.run("REPLACE INTO logins VALUES (?, ?)", service, login)
+        self._db.run("INSERT OR IGNORE INTO logins VALUES (?, ?)", service, login)
 
     def record(self, service: Service, error: BaseException | None, login: str = "") -> None:
         """How the last attempt went. `login` names the settings that it was made with."""
-        if not error:
+        if login and not error:
             self.note_login(service, login)
         now, known = self._db.now(), self.of(service)
         text = scrub(explain(error)) if error else ""

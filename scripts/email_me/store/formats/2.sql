@@ -145,7 +145,7 @@ CREATE TABLE machine (
     outage_at REAL NOT NULL DEFAULT 0
 );
 ALTER TABLE health ADD has_worked BOOL NOT NULL DEFAULT 0;
-CREATE TABLE logins (service TEXT PRIMARY KEY, settings TEXT NOT NULL);
+CREATE TABLE logins (service TEXT NOT NULL, settings TEXT NOT NULL, PRIMARY KEY (service, settings));
 INSERT INTO machine (revision) VALUES (1);
 CREATE TABLE bridge (
     pid INTEGER NOT NULL,
