@@ -129,7 +129,7 @@ class Backlog:
             lately = [digest(reason.code, str(store.now() // notices.QUIET_SECONDS))]
             if not store.seen.any_of(lately):
                 store.seen.add(lately + told)
-                incoming.offer_a_thread(store)
+                incoming.offer_a_thread(store, self._config)
         if thread:
             store.seen.add(told)
             used = _from_line(mail) if reason is Refusal.NOT_THE_OWNER else ""

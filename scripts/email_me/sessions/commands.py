@@ -3,13 +3,13 @@
 import re
 from typing import Literal
 
-from email_me import config, hosts, program
+from email_me import config, hosts, program, sleep
 from email_me.errors import UserError
 from email_me.model.event import Emit, Event, Hook, Outcome
 from email_me.model.letter import LetterKind
 from email_me.model.request import Decision
 from email_me.model.session import Mode
-from email_me.sessions import arming, deliver, halts, holders, notify, status, turns, waiting
+from email_me.sessions import arming, deliver, halts, holders, notify, queue, status, turns, waiting
 from email_me.sessions.lifecycle import Happened
 from email_me.sessions.transitions import apply
 from email_me.store import Store
@@ -51,10 +51,15 @@ def _remote(store: Store, event: Event, arguments: str, emit: Emit) -> None:
         session = arming.arm(store, session, Mode(mode))
         if task:
             turns.typed(store, session)
+        else:
+            if event.mid_turn and not host.turn_is_over(session):
+                session = apply(store, session, Happened.HOST_PROMPTED)
+            greet_at = store.now() + settings.remote.quiet_seconds
+            store.sessions.set_told(session, session.told._replace(greet_at=greet_at))
     faults = waiting.login_faults(store)
     scope = "One report goes" if mode == "once" else "Reports go"
     working = f"{scope} to {settings.account.owner}, from the next stop."
-    news = f"But mail is not working: {faults[0]}" if faults else working
+    news = f"But mail is not working: {faults[0]}" if faults else working + sleep.outlook(settings.remote)
     return emit(Outcome("pass" if task else "answer", f"email-me is armed. {news}"))
 
 
@@ -77,7 +82,7 @@ def _notify(store: Store, event: Event, arguments: str, emit: Emit) -> None:
         return emit(Outcome("answer", f"email-me: {notify.send(store, session, LetterKind.NOTE, note)}"))
     for request in notify.ask(store, session, note, config.load().remote.wait_seconds, by_agent=False):
         if request.decision is Decision.WORDS:
-            reply = deliver.fitted(session, Tick(), _SENT, request.words, f"request-{request.id}")
+            reply = queue.fitted(session, Tick(), _SENT, request.words, f"request-{request.id}")
             with store.transaction():
                 session = apply(store, session, Happened.OWNER_TYPED)
                 store.sessions.set_turn(session, session.turn._replace(instruction=request.words))
