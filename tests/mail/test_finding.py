@@ -97,7 +97,7 @@ def test_setup_shows_what_dns_names_and_takes_no_unknown_server_unasked(machine,
 
 
 def test_an_outlook_address_leads_to_a_bot_mailbox(machine, lab, flags):
-    terminal = Terminal(machine, "setup", "--no-round-trip", "--no-path", "--no-allow-notify")
+    terminal = Terminal(machine, "setup", "--no-round-trip", "--no-path", "--no-allow-notify", "--no-service")
     terminal.answer("Mailbox address", "ada@hotmail.fr")
     terminal.answer("on your phone")
     terminal.answer("Which (bot, token)")
@@ -113,7 +113,7 @@ def test_an_outlook_address_leads_to_a_bot_mailbox(machine, lab, flags):
 
 
 def test_icloud_addresses_are_offered_as_aliases(machine, lab, flags):
-    unasked = ["--no-round-trip", "--no-path", "--no-allow-notify", "--owner=ada@icloud.com"]
+    unasked = ["--no-round-trip", "--no-path", "--no-allow-notify", "--no-service", "--owner=ada@icloud.com"]
     terminal = Terminal(machine, *flags, *with_command(lab), *unasked)
     terminal.answer("ada@me.com", "y")
     terminal.answer("ada@mac.com")
@@ -134,7 +134,7 @@ def test_a_companys_signer_is_kept_only_if_the_user_confirms_it(machine, lab, ph
     assert "--signer lab-test.gappssmtp.com" in printed and "turning on DKIM" in printed
     assert (saved(machine)["account"]["proof"], saved(machine)["account"].get("signer")) == ("confirm", None)
 
-    terminal = Terminal(machine, *arguments, "--no-path", "--no-allow-notify")
+    terminal = Terminal(machine, *arguments, "--no-path", "--no-allow-notify", "--no-service")
     from_workspace(lab, lab.compose_reply(lab.wait_for("me"), "ok", style="bare"))
     terminal.answer("your company's")
     terminal.answer("phone ring")

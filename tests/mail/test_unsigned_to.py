@@ -108,5 +108,6 @@ def test_an_outlook_owners_fresh_mail_earns_a_thread_that_reaches_the_watcher(ma
     lab.deliver(signing.signed(lab.compose("me", "bot", "training", "delete it"), headers=OUTLOOK))
     offer = phone.receive("send it as a reply to this one")
     lab.deliver(signing.signed(lab.compose_reply(offer, "how is it going?"), headers=OUTLOOK))
-    context = eventually(lambda: session.type("/email-me:watch").get("hookSpecificOutput"))
+    eventually(lambda: machine.query("SELECT * FROM inbox"))
+    context = session.type("/email-me:watch")["hookSpecificOutput"]
     assert context["additionalContext"].endswith("how is it going?")
