@@ -51,7 +51,8 @@ def html(text: str, *, colour: bool) -> Markup:
     # Markdown drops a table row's extra cells, and whatever is nested very deep.
     kept = " ".join(f"{token.info} {token.content}" for token in tokens)
     if Counter(_WORD.findall(text)) - Counter(_WORD.findall(kept)):
-        return Markup('<div style="margin:0 0 14px;white-space:pre-wrap">{}</div>').format(text)
+        lines = Markup("<br>").join(text.split("\n"))  # classic Outlook ignores `white-space`
+        return Markup('<div style="margin:0 0 14px;white-space:pre-wrap">{}</div>').format(lines)
     return Markup("".join(_block(token, colour) for token in tokens))
 
 

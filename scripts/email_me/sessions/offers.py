@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from email_me import hosts
+from email_me.files import is_inside
 from email_me.config import Remote
 from email_me.hosts.base import Host
 from email_me.hosts.reviver import Conversation
@@ -55,7 +56,7 @@ def _conversations(store: Store, host: Host, remote: Remote) -> list[Conversatio
     return [
         each
         for each in found
-        if not Path(each.folder).is_relative_to(tasks) and (each.route.process or remote.resume_hours)
+        if not is_inside(each.folder, tasks) and (each.route.process or remote.resume_hours)
     ]
 
 

@@ -17,8 +17,8 @@ _NO_TROUBLE = re.compile(
 )
 _TROUBLE = re.compile(
     r"\b(fail\w*|errors?|broken?|crash\w*|block(ed|er)|stuck|unable|cannot|denied|refused|timed out|gave up"
-    r"|sorry|unfortunately|still|not|no luck|red|revert\w*|abort\w*|remain\w*|incomplete|unresolved|missing)\b"
-    r"|n[’']t\b|[❌✗✕⚠]|失败|错误|报错|无法|未能|不能|没能|没有成功|仍然|未通过|卡住|超时|抱歉",
+    r"|sorry|unfortunately|still|not|no luck|red|revert\w*|abort\w*|remain\w*|incomplete|unresolved)\b"
+    r"|\bmissing\b|n[’']t\b|[❌✗✕⚠]|失败|错误|报错|无法|未能|不能|没能|没有成功|仍然|未通过|卡住|超时|抱歉",
     re.IGNORECASE,
 )
 

@@ -153,8 +153,12 @@ CREATE TABLE machine (
     argv JSON NOT NULL DEFAULT '[]',
     check_asked_at REAL NOT NULL DEFAULT 0,
     replied_at REAL NOT NULL DEFAULT 0,
+    outage_thread INTEGER REFERENCES threads ON DELETE SET NULL,
+    outage_at REAL NOT NULL DEFAULT 0,
     utc_offset INTEGER NOT NULL DEFAULT 0
 );
+ALTER TABLE health ADD has_worked BOOL NOT NULL DEFAULT 0;
+CREATE TABLE logins (service TEXT NOT NULL, settings TEXT NOT NULL, PRIMARY KEY (service, settings));
 INSERT INTO machine (revision) VALUES (1);
 CREATE TABLE bridge (
     pid INTEGER NOT NULL,
