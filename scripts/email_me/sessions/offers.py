@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from email_me import hosts
-from email_me.files import is_inside
 from email_me.config import Remote
+from email_me.files import is_inside
 from email_me.hosts.base import Host
 from email_me.hosts.reviver import Conversation
 from email_me.model.reasons import Closure
