@@ -9,6 +9,8 @@ const LOOK_MS = 1500
 // The prompt hook can tell these from a loop's tick by itself.
 const KNOWN_ORIGINS = ["composer", "bridge", "slack-ping", "channel", "task-notification"]
 const LIVE_AGENTS = ["pending", "running", "waiting"]
+const MOVED_ON = "The terminal has moved on to another session."
+const FAILED = /^Error|^Not enough/
 let interactive = false
 let following = null
 let turnId = null
@@ -24,8 +26,16 @@ async function submit($, { session, ref, text }) {
   const result =
     session === (await $.session.id())
       ? await $.prompt.submit({ text, asUser: true, wait: false }).catch((error) => ({ drop: String(error) }))
-      : { drop: "The terminal has moved on to another session." }
+      : { drop: MOVED_ON }
   if (result.drop !== undefined) await tell($, session, "Refused", { reason: ref, message: result.drop })
+}
+
+async function perform($, { session, ref, command }) {
+  const fault =
+    session === (await $.session.id())
+      ? await $.command.run({ command }).then(({ text }) => (FAILED.test(text ?? "") ? text : undefined), String)
+      : MOVED_ON
+  await tell($, await $.session.id(), fault ? "Refused" : "Performed", { reason: ref, message: fault })
 }
 
 // An abort moves the running command to the background, and names it in that call's result.
@@ -65,7 +75,7 @@ async function relay($, ready) {
     pending = lines.pop()
     for (const line of lines.map((each) => JSON.parse(each))) {
       if (line.ready) ready(), $.ui.status(line.ready)
-      if (line.ref) void submit($, line)
+      if (line.ref) void (line.command ? perform($, line) : submit($, line))
       if (line.halt) void halt($, line)
       if (line.show) $.ui.log(line.show)
     }
@@ -110,9 +120,21 @@ async function arm($, e, next) {
   return {}
 }
 
+async function stateFolder($) {
+  return (await $.env.get("EMAIL_ME_HOME")) || `${await $.env.get("HOME")}/.email-me`
+}
+
+// Only the mod is told the cost, and /status must not wait for it.
+async function saveUsage($, { context, cost }) {
+  const [state, session] = [await stateFolder($), await $.session.id()]
+  if (await $.fs.exists(`${state}/armed/${session}`)) {
+    await $.fs.write(`${state}/gate/${session}.usage`, JSON.stringify({ context, cost }))
+  }
+}
+
 // A shell or a mail can arm a session that is idle, and then no event comes.
 async function lookOut($) {
-  const state = (await $.env.get("EMAIL_ME_HOME")) || `${await $.env.get("HOME")}/.email-me`
+  const state = await stateFolder($)
   let armed = false
   $.clock.every(LOOK_MS, async () => {
     const before = armed
@@ -139,6 +161,7 @@ export function register(on) {
   on("classic.PermissionRequest", async ($, e, next) => (await arming, next(e)))
   on("classic.Stop", async ($, e, next) => (await arming, await follow($), next(e)))
   on("classic.StopFailure", async ($, e, next) => (await arming, await follow($), next(e)))
+  on("session.measure", ($, e, next) => (saveUsage($, e).catch(() => {}), next(e)))
   on("turn.start", ($, e, next) => (e.agentId || (turnId = e.turnId), next(e)))
   on("turn.complete", ($, e, next) => (e.turnId === turnId && (turnId = null), next(e)))
   on("prompt.submit", async ($, e, next) => {

@@ -6,28 +6,10 @@ import threading
 import pytest
 
 from lab.machine import eventually, text_of
-from lab.stories import buttons, first_report, mails_with, tap
+from lab.stories import as_users_run_it, buttons, first_report, mails_with, tap
 
 PLAN = "<proposed_plan>\n# Lock carts\n\n1. Add the column\n</proposed_plan>"
 ASKS_TO_EDIT = {"claude": [], "codex": ["-s", "read-only", "-a", "on-request"]}
-
-
-def as_users_run_it(real_host, host):
-    agent = real_host(host)
-    if host == "codex":
-        agent.use_daemon()
-        agent.tmux("kill-server")
-    return agent
-
-
-@pytest.fixture(params=["claude", "codex"])
-def host(request):
-    return request.param
-
-
-@pytest.fixture
-def agent(real_host, host):
-    return as_users_run_it(real_host, host)
 
 
 def settings_files(agent):

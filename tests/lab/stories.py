@@ -84,3 +84,11 @@ def buttons(mail):
 def tap(phone, mail, label, text=""):
     subject, body = next(rest for name, *rest in buttons(mail) if name == label)
     phone.write(subject, body + text)
+
+
+def as_users_run_it(real_host, host):
+    agent = real_host(host)
+    if host == "codex":
+        agent.use_daemon()
+        agent.tmux("kill-server")
+    return agent

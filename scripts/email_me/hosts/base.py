@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from email_me.errors import UserError
 from email_me.model.event import Event, Hook, Outcome
+from email_me.model.glimpse import Glimpse
 from email_me.model.letter import Json
 from email_me.model.reasons import Caveat
 from email_me.model.request import RequestKind
@@ -191,6 +192,9 @@ class Host:
     def plan_at_the_end(self, session: Session) -> str:
         """At a Stop: a plan that the turn ended with, where that is not a request of its own."""
         return ""
+
+    def glimpse(self, session: Session) -> Glimpse:
+        return {}
 
     def last_prompt(self, session: Session) -> str:
         return ""

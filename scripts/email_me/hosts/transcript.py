@@ -8,6 +8,7 @@ import os
 from email_me.model.letter import Json
 
 MAX_BYTES = 256_000
+FAR_BYTES = 4_000_000
 OPENING_LINES = 30
 
 
@@ -37,14 +38,20 @@ def opening(path: str) -> list[Json]:
         return []
 
 
-def last(path: str, sign: bytes) -> Json:
-    """The newest entry that holds these bytes, however far back."""
+def last(path: str, sign: bytes, *, within: int = 0) -> Json:
+    """The newest entry that holds these bytes, however far back unless `within` limits that."""
     with contextlib.suppress(OSError, ValueError), open(path, "rb") as file:
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        if (at := content.rfind(sign)) >= 0:
+        if (at := content.rfind(sign, -within)) >= 0:
             content.seek(content.rfind(b"\n", 0, at) + 1)
             return next(iter(_parsed([content.readline()])), {})
     return {}
+
+
+def time_of(entry: Json) -> float:
+    from datetime import datetime  # hooks import this module
+
+    return datetime.fromisoformat(entry["timestamp"]).timestamp()
 
 
 def _parsed(lines: list[bytes]) -> list[Json]:

@@ -8,10 +8,13 @@ from email_me.letters import files, requests
 from email_me.letters.characters import one_line
 from email_me.letters.page import Attachment, Block, Link, Page
 from email_me.model.letter import LetterKind
+from email_me.model.reasons import Doing, Unrun
 
 # A status lists many sessions, so each gets a glance.
 MAX_GLANCE = 400
 MAX_ITEM = 300
+MAX_TODOS = 30
+_TODO_SIGNS = {"completed": "✓", "in_progress": "▸"}
 _SIGNALS = {number.value: number.name for number in signal.Signals}
 _CONTROLS = ("/status", "/diff", "/stop")
 
@@ -67,6 +70,8 @@ def notice(page: Page) -> None:
     page.add("quote", data.get("quote"), "label_you_wrote")
     if page.replies and data.get("retry"):
         page.buttons.append(page.button("button_retry", f"/retry {data['retry']}")._replace(primary=True))
+    if page.replies and data["reason"] == Unrun.ONLY_COMPACTS.code:
+        page.buttons.append(page.button("button_compact", "/compact")._replace(primary=True))
     if page.replies:
         page.buttons.append(page.button("button_status", "/status"))
 
@@ -87,6 +92,8 @@ def status(page: Page) -> None:
             link = Link(page.say("button_write"), page.envelope.mailto(f"Re: {ours['subject']}"))
             page.blocks.append(Block("link", "", link=link))
     page.buttons.append(page.button("button_refresh", "/status"))
+    if not page.data.get("threads") and any(each["state"] == Doing.WORKING.code for each in sessions):
+        page.buttons.append(page.button("button_stop", "/stop"))
 
 
 def diff(page: Page) -> None:
@@ -163,14 +170,29 @@ def _session(page: Page, session: dict[str, Any]) -> None:
     page.add("hint", page.say("status_unarmed") * unarmed)
     page.add("fact", page.moment(session.get("since")), "label_since")
     page.add("fact", one_line(session.get("tool") or "", MAX_ITEM), "label_tool")
+    page.add("fact", _context(page, session), "label_context")
+    page.add("fact", f"${session['dollars']:.2f}" if session.get("dollars") else "", "label_cost")
     page.add("fact", session.get("host"), "label_host")
     page.add("fact", session.get("folder"), "label_folder")
+    for command in session.get("commands") or []:
+        label = page.say("label_running_for", time=page.duration(session["at"] - command["began"]))
+        page.blocks.append(Block("code", one_line(command["text"], MAX_GLANCE), label, "bash"))
     page.add("quote", one_line(session.get("message") or "", MAX_GLANCE), "label_last_message")
+    todos = [f"{_TODO_SIGNS.get(each['status'], '☐')} {each['text']}" for each in session.get("todos") or []]
+    _items(page, "label_todos", todos[-MAX_TODOS:])
     _items(page, "label_jobs", session.get("jobs"))
     _items(page, "label_queued", session.get("queued"))
     _items(
         page, "label_granted", [page.say(grant, what=what) for grant, what in session.get("granted") or []]
     )
+
+
+def _context(page: Page, session: dict[str, Any]) -> str:
+    tokens, window = session.get("tokens"), session.get("window")
+    if not tokens:
+        return ""
+    count = page.say("status_tokens", count=f"{tokens:,}")
+    return f"{round(100 * tokens / window)}% · {count}" if window else count
 
 
 def _request(page: Page, request: dict[str, Any]) -> None:

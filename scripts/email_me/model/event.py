@@ -28,6 +28,7 @@ class Hook(StrEnum):
     REFUSED = auto()
     UNBIDDEN = auto()  # a prompt that no person wrote is about to be submitted
     HALTED = auto()
+    PERFORMED = auto()  # a chore
     OTHER = auto()
 
 
@@ -37,7 +38,7 @@ class Event(NamedTuple):
     host_id: str
     folder: str
     text: str = ""  # the prompt, the agent's last message, or the host's own words
-    cause: str = ""  # why it ended or failed; for a refusal, the instruction's ref
+    cause: str = ""  # why it ended or failed; for a refusal or a chore, the instruction's ref
     turn: str = ""
     mode: str = ""  # the host's permission mode
     transcript: str = ""

@@ -3,6 +3,7 @@
 from enum import IntEnum, StrEnum, auto
 from typing import Any, Literal, NamedTuple, TypedDict
 
+from email_me.model.glimpse import Glimpse
 from email_me.model.reason import Reason
 from email_me.model.reasons import Again, Caveat, Doing, Ending
 from email_me.model.request import Question
@@ -34,7 +35,7 @@ class Priority(IntEnum):
     REQUEST = 2
 
 
-class Summary(TypedDict):
+class Summary(Glimpse):
     """A session, for `status`."""
 
     id: str
@@ -44,6 +45,7 @@ class Summary(TypedDict):
     watching: bool
     way: str
     state: Doing
+    at: float  # when all this was so
     since: float
     resets_at: float
     tool: str

@@ -30,6 +30,9 @@ class Unrun(Reason):
     NEEDS_A_THREAD = auto()
     TOO_MANY_SESSIONS = auto()
     TOO_MANY_QUEUED = auto()
+    NO_CHORES = auto()
+    NOT_ALONE = auto()
+    ONLY_COMPACTS = auto()
 
 
 class Delay(Reason):
@@ -79,6 +82,8 @@ class Answer(Reason):
     WRONG_THREAD = auto()
     NOTHING_TO_RETRY = auto()
     RETRIED_ALREADY = auto()
+    COMPACTED = auto()
+    CLEARED = auto()
     DISARMED = auto()
     DISARMED_UNRUN = auto()
     HALTED = auto()
@@ -129,6 +134,7 @@ class News(Reason):
     STORE_DAMAGED = auto()
     SETUP = auto()
     TURN_BEGUN = auto()
+    STILL_WORKING = auto()
     LISTENER_INTERRUPTED = auto()
     LISTENER_EXPIRED = auto()
     LISTENER_DIED = auto()

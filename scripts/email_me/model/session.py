@@ -113,6 +113,7 @@ class Turn(NamedTuple):
     typed_ahead: bool = False  # the last prompt was typed while it ran, so the host holds that prompt
     plan_approved: bool = False  # by mail, while the terminal still shows its menu
     rounds: int = 0  # replies passed on by Stop in a row, with no tool call between them
+    mailed_at: float = 0  # when a reply began it, until the owner has been told that it still runs
 
 
 class Job(NamedTuple):

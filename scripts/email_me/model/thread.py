@@ -84,6 +84,13 @@ class Urge(StrEnum):
     OURS = auto()  # email-me's own words, after a usage limit
 
 
+class Chore(StrEnum):
+    """A command of the host's own. It is queued as an instruction with this text."""
+
+    COMPACT = "/compact"
+    CLEAR = "/clear"
+
+
 class Instruction(NamedTuple):
     """A row of the inbox. Controls and answers are kept too, as done."""
 
@@ -99,3 +106,7 @@ class Instruction(NamedTuple):
     place: int  # the transcript's length when the host took it
     arrived_at: float
     changed_at: float
+
+    @property
+    def chore(self) -> Chore | None:
+        return Chore(self.text) if self.text in tuple(Chore) else None

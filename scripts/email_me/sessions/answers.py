@@ -5,7 +5,7 @@ import unicodedata
 from typing import Literal, NamedTuple
 
 from email_me.model.request import AS_SHOWN
-from email_me.model.thread import Reply
+from email_me.model.thread import Chore, Reply
 from email_me.sessions import blocks
 from email_me.sessions.blocks import IsLearnt
 from email_me.sessions.consent import Stance, stance
@@ -71,6 +71,14 @@ def retry(reply: Reply, is_learnt: IsLearnt) -> str | None:
     )
     match = found and _RETRY.fullmatch(bare(found.answer))
     return (match[1] or "") if match and found and (match[1] or not found.unknown) else None
+
+
+def chore(reply: Reply, is_learnt: IsLearnt) -> tuple[Chore, str] | None:
+    """With what stands under it and may be a signature, or may be meant."""
+    found = None if reply.doubt else blocks.find(reply, lambda line: bare(line) in tuple(Chore), is_learnt)
+    if not found or (found.unknown and bare(reply.own.strip().partition("\n")[0]) != bare(found.answer)):
+        return None
+    return Chore(bare(found.answer)), "\n\n".join(found.unknown)
 
 
 def consent(reply: Reply, is_learnt: IsLearnt) -> Consent:

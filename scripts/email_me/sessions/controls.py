@@ -14,7 +14,9 @@ from email_me.store import Store
 def obey(store: Store, thread: Thread, session: Session, control: Control, rest: str) -> None:
     content: Content = {"not_passed_on": rest}
     if control == "/status":
-        store.outbox.add(thread, LetterKind.STATUS, content | {"sessions": [status.describe(store, session)]})
+        store.outbox.add(
+            thread, LetterKind.STATUS, content | {"sessions": [status.describe_live(store, session)]}
+        )
     elif control == "/diff":
         store.outbox.add(thread, LetterKind.DIFF, content)
     elif control == "/help":
@@ -26,6 +28,6 @@ def obey(store: Store, thread: Thread, session: Session, control: Control, rest:
 def list_sessions(store: Store, remote: Remote, thread: Thread, **content: Unpack[Content]) -> None:
     listed = [(session, store.threads.of(session)) for session in store.sessions.active()]
     listed += offers.listed(store, remote)
-    content["sessions"] = [status.describe(store, session) for session, _ in listed]
+    content["sessions"] = [status.describe_live(store, session) for session, _ in listed]
     content["threads"] = [each.id for _, each in listed]
     store.outbox.add(thread, LetterKind.STATUS, content)

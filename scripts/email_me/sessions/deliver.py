@@ -9,7 +9,7 @@ from email_me.hosts import transcript
 from email_me.model.reasons import Delay, Settled, Unrun
 from email_me.model.session import Activity, Brake, Holder, Session
 from email_me.model.thread import Instruction, Progress, ThreadKind, Urge
-from email_me.sessions import arming, plans, queue, revival
+from email_me.sessions import arming, chores, plans, queue, revival
 from email_me.sessions.lifecycle import Happened
 from email_me.sessions.transitions import apply, resumption
 from email_me.store import Store, gate
@@ -32,11 +32,14 @@ def deliver(store: Store, session: Session, way: Way) -> bool:
             return False  # that change woke the caller, which will try again
         text = queue.introduced(session, instruction, way)
         store.inbox.move(instruction, Progress.HANDED, place=transcript.length(session.route.transcript))
-        if way.takes_tickets:
+        if way.takes_tickets and not instruction.chore:
             gate.issue_ticket(session.host_id, instruction.ref)
     log.write(f"instruction {instruction.ref}: handed to {session.host_id} by {way.name}")
     try:
-        way.hand(session, text, instruction.ref)
+        if instruction.chore:
+            way.perform(session, instruction.chore, instruction.ref)
+        else:
+            way.hand(session, text, instruction.ref)
     except Refused as refusal:
         refused(store, instruction.ref, str(refusal))
         return False
@@ -76,15 +79,18 @@ def received(store: Store, session: Session, instruction: Instruction, way: Way)
     place = 0 if way.certain or way.reports_blocks else instruction.place
     plans.superseded(store, session, Settled.ABANDONED)
     store.inbox.move(instruction, Progress.TAKEN if place else Progress.DONE, place=place)
-    was_armed = store.sessions.get(session.id).armed
+    before = store.sessions.get(session.id)
+    joins = before.state.activity is Activity.WORKING and before.turn.instruction
     session = apply(store, session, Happened.REPLY_TAKEN)
     thread = store.threads.get(instruction.thread_id)
-    owed = thread.id if not thread.closed and (thread.kind is ThreadKind.FRESH or not was_armed) else None
+    owed = thread.id if not thread.closed and (thread.kind is ThreadKind.FRESH or not before.armed) else None
     store.sessions.set_told(session, session.told._replace(incident=""))
     return store.sessions.set_turn(
         session,
         session.turn._replace(
-            instruction=instruction.text * (instruction.urge is not Urge.OURS), reply_thread=owed
+            instruction=instruction.text * (instruction.urge is not Urge.OURS),
+            reply_thread=owed,
+            mailed_at=before.turn.mailed_at if joins else store.now(),
         ),
     )
 
@@ -101,9 +107,12 @@ def refused(store: Store, ref: str, detail: str) -> None:
 
 
 def way_for(store: Store, session: Session) -> Way:
-    """Its usual way. Where that is a hook that no longer waits, a retry takes the host's own."""
+    """Its usual way. A chore takes the host's own, and so does a retry where a hook no longer waits."""
     way, first = hosts.way_of(session), store.inbox.first_of(session, Progress.QUEUED)
-    if first and first.urge is not Urge.USUAL and way.holds_stop and isinstance(way.obstacle(session), Unrun):
+    if first is None:
+        return way
+    hook_has_left = way.holds_stop and isinstance(way.obstacle(session), Unrun)
+    if (first.urge is not Urge.USUAL and hook_has_left) or (first.chore and not way.holds_stop):
         own = hosts.of(session).own_way(session.route)
         return own if own.available(session) else way
     return way
@@ -125,6 +134,7 @@ def settle(store: Store, session: Session, remote: Remote) -> None:
     if obstacle is None or (obstacle is Unrun.NOT_WAITING and waited < STARTING_SECONDS):
         return None  # a process of the session's own takes it
     insists = obstacle is Unrun.GONE or first.urge in (Urge.RETRIED, Urge.REFUSED)
+    insists = insists and obstacle not in (Unrun.NO_CHORES, Unrun.ONLY_COMPACTS)
     if isinstance(obstacle, Unrun) and insists and session.armed and _can_be_revived(session, remote):
         return revival.begin(store, session)
     with store.transaction():
@@ -154,7 +164,7 @@ def _obstacle(session: Session, way: Way, first: Instruction) -> Obstacle | None
         return Unrun.HOST_REFUSED
     if activity is Activity.INTERRUPTED and way.yields_to_esc and first.urge is Urge.USUAL:
         return Unrun.INTERRUPTED
-    return way.obstacle(session)
+    return (first.chore and chores.obstacle(session, way, first.chore)) or way.obstacle(session)
 
 
 def _held_up(store: Store, session: Session, instruction: Instruction, obstacle: Obstacle) -> None:
@@ -173,6 +183,9 @@ def _await_receipts(store: Store, session: Session, way: Way) -> None:
     for instruction in store.inbox.of(session, Progress.HANDED, Progress.TAKEN):
         if instruction.state is Progress.TAKEN:
             _look_for_a_block(store, session, instruction)
+            continue
+        if instruction.chore:
+            chores.await_end(store, session, instruction, hosts.of(session).own_way(session.route))
             continue
         held_by_the_host = (way.enters_turns and session.in_a_turn) or session.state.holder is Holder.REVIVING
         if (

@@ -10,6 +10,7 @@ from email_me.sessions import (
     approvals,
     arming,
     attending,
+    chores,
     commands,
     deliver,
     endings,
@@ -37,6 +38,8 @@ def handle(store: Store, event: Event, emit: Emit) -> None:
     if session is None:
         return None
     session = deliver.collect(store, session)
+    if event.kind is Hook.STARTED and event.cleared:
+        chores.cleared(store, session)
     if session.state.activity is Activity.STOPPING:
         session = endings.confirm(store, session)
     match event.kind:
@@ -64,6 +67,8 @@ def handle(store: Store, event: Event, emit: Emit) -> None:
             receivers.follow(store, session)
         case Hook.REFUSED:
             deliver.refused(store, event.cause, event.text)
+        case Hook.PERFORMED:
+            chores.performed(store, event.cause)
         case Hook.HALTED:
             jobs = tuple(job for job in session.background.jobs if not job.is_agent)
             halts.landed(store, session, turn_ended=bool(event.cause), jobs=jobs)

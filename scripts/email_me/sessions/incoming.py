@@ -53,6 +53,11 @@ def _take(store: Store, config: Config, thread: Thread, reply: Reply) -> None:
         return notices.refuse(store, thread, thread.closed)
     if (ref := answers.retry(reply, store.blocks.knows)) is not None:
         return retries.retry(store, config, thread, reply, ref)
+    chore, beside = answers.chore(reply, store.blocks.knows) or (None, "")
+    if chore:
+        if thread.kind is ThreadKind.LAUNCHER:
+            return controls.list_sessions(store, config.remote, thread, reason=Unrun.WHICH_SESSION)
+        reply = reply._replace(text=chore, files=(), left_out=(), subject="")
     record = store.inbox.add(thread, reply.text, reply.arrived_at, prompt=responders.is_prompt(store))
     if not reply.proved:
         store.inbox.move(record, Progress.UNPROVED)
@@ -74,12 +79,14 @@ def _take(store: Store, config: Config, thread: Thread, reply: Reply) -> None:
     if control:
         log.write(f"session {session.host_id}: {control} by mail")
         return controls.obey(store, thread, session, control, rest)
+    if beside:  # a chore cannot be undone
+        return queue.give_back(store, record, Unrun.NOT_ALONE, not_passed_on=beside)
     return _for_the_agent(store, config, session, record, reply)
 
 
 def _for_the_agent(store: Store, config: Config, session: Session, record: Instruction, reply: Reply) -> None:
     thread = store.threads.get(record.thread_id)
-    request = store.requests.of(thread)
+    request = None if record.chore else store.requests.of(thread)
     request = request and decisions.refreshed(store, request, session)
     is_open = request is not None and request.state is Stage.OPEN
     if request and not is_open and request.kind is not RequestKind.NOTIFY:

@@ -22,11 +22,13 @@ def begin(store: Store, session: Session) -> None:
     with store.transaction():
         first = store.inbox.first_of(session, Progress.QUEUED)
         if not first or store.sessions.get(session.id) != session:
-            return
+            return None
         if not os.path.isdir(session.folder):
             return _give_back(store, session, Unrun.FOLDER_GONE, session.folder)
         prompt = ""
         if hosts.of(session).reviver().needs_a_prompt(session):
+            if first.chore:
+                return queue.give_back(store, first, Unrun.NO_CHORES)
             store.inbox.set_urge(first, Urge.USUAL)
             prompt = queue.introduced(session, first, Way())
             store.inbox.move(first, Progress.HANDED)

@@ -1,11 +1,12 @@
 """What a session is doing, as far as can be observed."""
 
-from email_me import hosts
+from email_me import hosts, log
+from email_me.model.glimpse import Glimpse
 from email_me.model.letter import Summary
 from email_me.model.reasons import Doing
 from email_me.model.session import Activity, Holder, Mode, Session, Sight
 from email_me.model.thread import UNRUN
-from email_me.sessions import arming
+from email_me.sessions import arming, reports
 from email_me.sessions.lifecycle import Happened
 from email_me.sessions.transitions import apply
 from email_me.store import Store, bells, gate
@@ -46,6 +47,7 @@ def describe(store: Store, session: Session) -> Summary:
         "watching": arming.watching(store, session),
         "way": hosts.way_of(session).name,
         "state": doing,
+        "at": store.now(),
         "since": session.since,
         "resets_at": session.resets_at,
         "tool": tool if doing is Doing.WORKING and tool_at > session.since else "",
@@ -55,6 +57,28 @@ def describe(store: Store, session: Session) -> Summary:
         "requests": [request.id for request in store.requests.open_in(session)],
         "queued": [each.text for each in store.inbox.of(session, *UNRUN)],
     }
+
+
+def describe_live(store: Store, session: Session) -> Summary:
+    """With what the host's own records add, as far as it agrees with the state."""
+    summary, glimpse = describe(store, session), _glimpse(session)
+    working, ended = summary["state"] is Doing.WORKING, glimpse.pop("ended_jobs", [])
+    summary["message"] = reports.excerpt(glimpse.pop("words", "")) or summary["message"]
+    summary["jobs"] = [job.text for job in session.background.jobs if session.open and job.id not in ended]
+    if "commands" in glimpse:
+        commands = [each for each in glimpse["commands"] if working]
+        glimpse["commands"] = [each | {"text": reports.excerpt(each["text"])} for each in commands]
+        summary["tool"] = ""
+    summary.update(glimpse)  # type: ignore[typeddict-item]
+    return summary
+
+
+def _glimpse(session: Session) -> Glimpse:
+    try:
+        return hosts.of(session).glimpse(session) if session.route.transcript else {}
+    except (LookupError, ValueError, TypeError, AttributeError) as error:  # the format is the host's own
+        log.failure("reading a transcript", error)
+        return {}
 
 
 def _doing(store: Store, session: Session) -> Doing:

@@ -7,7 +7,18 @@ from email_me.config import Remote
 from email_me.errors import UserError
 from email_me.model.session import Activity, Brake, Session
 from email_me.model.thread import Progress
-from email_me.sessions import arming, deliver, endings, halts, holders, limits, requests, revival, status
+from email_me.sessions import (
+    arming,
+    deliver,
+    endings,
+    halts,
+    holders,
+    limits,
+    progress,
+    requests,
+    revival,
+    status,
+)
 from email_me.store import Store, gate
 
 KEEP_SECONDS = 30 * 86400
@@ -36,6 +47,7 @@ def tend(store: Store, session: Session, remote: Remote) -> float | None:
 def look_around(store: Store, remote: Remote) -> None:
     for session in store.sessions.active():
         session = holders.check(store, session, remote)
+        progress.tend(store, session, remote)
         if session.watched_at and not arming.watching(store, session):
             with store.transaction():
                 store.sessions.set_watched_at(session, 0)

@@ -6,6 +6,7 @@ gate/<id>.wanted              even its tool calls matter: something is pending, 
 gate/<id>.turns               all but its tool calls matter: it watches, say, or may submit a withdrawn reply
 gate/<id>.tool<pid>           its last tool call, which the launcher writes; .subtool for a sub-agent's
 gate/<id>.ticket              the ref of a reply that may run with no Python; the launcher renames it .taken
+gate/<id>.usage               the context and cost that Claude Code last told the mod
 gate/<id>.exited              the launcher saw a deliberate exit, which its hook may have no time to record
 gate/<host>@<machine>.clear   a conversation that begins with a /clear may be an armed one going on
 """
@@ -55,6 +56,10 @@ def revoke_ticket(host_id: str) -> None:
 def ticket_was_taken(host_id: str, ref: str) -> bool:
     file = _file(host_id, "taken")
     return file.exists() and file.read_text().strip() == ref
+
+
+def usage_file(host_id: str) -> Path:
+    return _file(host_id, "usage")
 
 
 def take_exit(host_id: str) -> bool:

@@ -184,6 +184,7 @@ class Sessions(NumberedTable[Session]):
                 bool(row["typed_ahead"]),
                 bool(row["plan_approved"]),
                 row["rounds"],
+                row["mailed_at"],
             ),
             task=row["task"],
             message=row["message"],

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from email_me.model.event import Event, Outcome
 from email_me.model.reasons import Delay, Unrun
 from email_me.model.session import Route, Session
+from email_me.model.thread import Chore
 
 # With a `Delay` the instruction stays queued. With an `Unrun`, waiting will not help, and it goes back.
 Obstacle = Delay | Unrun
@@ -54,6 +55,7 @@ class Way:
     yields_to_esc = False
     # Each turn is a process of ours, so a stop can end all of it.
     owns_turns = False
+    chores: tuple[Chore, ...] = ()
 
     def fault(self, route: Route) -> str:
         """Why a session cannot be armed with this way, if it cannot."""
@@ -76,6 +78,14 @@ class Way:
 
     def hand(self, session: Session, text: str, ref: str) -> None:
         raise NotImplementedError
+
+    def perform(self, session: Session, chore: Chore, ref: str) -> None:
+        """Begin it, between turns."""
+        raise NotImplementedError
+
+    def has_performed(self, session: Session, place: int) -> bool | None:
+        """Whether the chore begun at that place in the transcript worked. None if that is not known yet."""
+        return None
 
     def attend(self, session: Session) -> AbstractContextManager[Attendant]:
         raise NotImplementedError

@@ -10,6 +10,7 @@ from email_me.hosts.base import Host, field, specific
 from email_me.hosts.claude import history, rules
 from email_me.hosts.claude.live import Live
 from email_me.model.event import Event, Hook, Outcome
+from email_me.model.glimpse import Glimpse
 from email_me.model.letter import Json
 from email_me.model.reasons import Caveat, Grant
 from email_me.model.request import RequestKind
@@ -47,6 +48,7 @@ class Claude(Host):
         "Refused": Hook.REFUSED,
         "Unbidden": Hook.UNBIDDEN,
         "Halted": Hook.HALTED,
+        "Performed": Hook.PERFORMED,
     }
 
     def install(self) -> "Install":
@@ -167,6 +169,11 @@ class Claude(Host):
 
     def limit_resets_at(self, session: Session, error: str) -> float:
         return history.limit_resets_at(session.route.transcript, expected="resets" in error)
+
+    def glimpse(self, session: Session) -> Glimpse:
+        from email_me.hosts.claude import glimpse
+
+        return glimpse.of(session)
 
     def last_prompt(self, session: Session) -> str:
         return history.last_prompt(session.route.transcript)

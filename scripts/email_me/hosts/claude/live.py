@@ -4,6 +4,7 @@ import json
 
 from email_me.model.reasons import Delay
 from email_me.model.session import Holder, Session
+from email_me.model.thread import Chore
 from email_me.store import bells
 from email_me.ways.base import Followed, Obstacle, Refused
 
@@ -13,6 +14,7 @@ class Live(Followed):
     enters_turns = True
     reports_blocks = True
     takes_tickets = True
+    chores = (Chore.COMPACT, Chore.CLEAR)
 
     def available(self, session: Session) -> bool:
         return bells.listening(self.bell(session))
@@ -21,10 +23,10 @@ class Live(Followed):
         return Delay.BUSY if session.state.holder is Holder.CLEARING else None
 
     def hand(self, session: Session, text: str, ref: str) -> None:
-        try:
-            _print(session, ref=ref, text=text)
-        except BrokenPipeError:
-            raise Refused("Claude Code is no longer listening.") from None
+        _offer(session, ref=ref, text=text)
+
+    def perform(self, session: Session, chore: Chore, ref: str) -> None:
+        _offer(session, ref=ref, command=chore.removeprefix("/"))
 
     def greet(self, session: Session, status: str) -> None:
         _print(session, ready=status)
@@ -34,6 +36,13 @@ class Live(Followed):
 
     def show(self, session: Session, line: str) -> None:
         _print(session, show=line)
+
+
+def _offer(session: Session, **fields: object) -> None:
+    try:
+        _print(session, **fields)
+    except BrokenPipeError:
+        raise Refused("Claude Code is no longer listening.") from None
 
 
 def _print(session: Session, **fields: object) -> None:

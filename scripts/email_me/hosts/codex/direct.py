@@ -8,6 +8,7 @@ from email_me.model.letter import Json
 from email_me.model.reasons import Delay
 from email_me.model.request import PLAN_APPROVED
 from email_me.model.session import Activity, Session
+from email_me.model.thread import Chore
 from email_me.ways.base import Attendant, Obstacle, Refused
 
 
@@ -18,6 +19,8 @@ class Direct(Queue):
     takes_tickets = True
     attends = True
     approves_plans = True
+    # Its terminal would not follow us to a new conversation.
+    chores = (Chore.COMPACT,)
 
     def available(self, session: Session) -> bool:
         return True
@@ -33,6 +36,21 @@ class Direct(Queue):
         from email_me.hosts.codex import attendant
 
         return attendant.attend(session)
+
+    def perform(self, session: Session, chore: Chore, ref: str) -> None:
+        from email_me.hosts.codex import daemon
+
+        with daemon.connect(session.route.home) as client:
+            client.call("thread/compact/start", threadId=session.host_id)
+
+    def has_performed(self, session: Session, place: int) -> bool | None:
+        entries = transcript.entries(session.route.transcript, place)
+        kinds = [each.get("payload", {}).get("type") for each in entries]
+        if "task_complete" not in kinds and "turn_aborted" not in kinds:
+            return None
+        return any(
+            each.get("payload", {}).get("item", {}).get("type") == "ContextCompaction" for each in entries
+        )
 
     def hand(self, session: Session, text: str, ref: str) -> None:
         from email_me.hosts.codex import daemon

@@ -8,6 +8,7 @@ from email_me.hosts.base import Host, specific
 from email_me.hosts.codex.direct import Direct
 from email_me.hosts.codex.queue import Queue
 from email_me.model.event import Event, Hook, Outcome
+from email_me.model.glimpse import Glimpse
 from email_me.model.letter import Json
 from email_me.model.reasons import Caveat
 from email_me.model.request import RequestKind
@@ -169,6 +170,11 @@ class Codex(Host):
             if message["type"] == "task_started":
                 break
         return ""
+
+    def glimpse(self, session: Session) -> Glimpse:
+        from email_me.hosts.codex import glimpse
+
+        return glimpse.of(session)
 
     def last_prompt(self, session: Session) -> str:
         prompts = [

@@ -92,6 +92,7 @@ DELETE FROM sqlite_sequence WHERE name = 'new_sessions';
 UPDATE sqlite_sequence SET name = 'new_sessions' WHERE name = 'sessions';
 DROP TABLE sessions;
 ALTER TABLE new_sessions RENAME TO sessions;
+ALTER TABLE sessions ADD mailed_at REAL NOT NULL DEFAULT 0;
 CREATE INDEX sessions_by_host_id ON sessions (host_id);
 CREATE INDEX sessions_by_mode ON sessions (mode);
 CREATE INDEX sessions_by_watch ON sessions (watched_at);
