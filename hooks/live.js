@@ -15,6 +15,7 @@ let interactive = false
 let following = null
 let turnId = null
 let arming = null
+let permissionMode // as of the last turn
 
 async function tell($, session, name, fields) {
   const stdin = JSON.stringify({ session_id: session, hook_event_name: name, ...fields })
@@ -110,7 +111,8 @@ async function arm($, e, next) {
   const [typed, mode, task] = ARMING.exec((await $.prompt.read()).text) ?? []
   const plain = typed && !task.trim()
   if (!plain && !(mode && turnId)) return next(e)
-  const fields = { prompt: `/email-me:remote ${mode ?? ""}`, cwd: await $.session.cwd(), ...(turnId && { mid_turn: true }) }
+  const fields = { prompt: `/email-me:remote ${mode ?? ""}`, cwd: await $.session.cwd(), permission_mode: permissionMode }
+  if (turnId) fields.mid_turn = true
   arming = tell($, await $.session.id(), "UserPromptSubmit", fields).then(({ stopReason, systemMessage }) => {
     $.ui.log(stopReason ?? systemMessage)
     void follow($)
@@ -157,9 +159,11 @@ export function register(on) {
     return next(e)
   })
   on("ui.key", { action: "chat:submit" }, arm)
+  on("ui.key", { action: "chat:cycleMode" }, ($, e, next) => ((permissionMode = undefined), next(e)))
+  on("classic.UserPromptSubmit", ($, e, next) => ((permissionMode = e.permission_mode), next(e)))
   on("classic.SessionStart", thenFollow)
   on("classic.PermissionRequest", async ($, e, next) => (await arming, next(e)))
-  on("classic.Stop", async ($, e, next) => (await arming, await follow($), next(e)))
+  on("classic.Stop", async ($, e, next) => ((permissionMode = e.permission_mode), await arming, await follow($), next(e)))
   on("classic.StopFailure", async ($, e, next) => (await arming, await follow($), next(e)))
   on("session.measure", ($, e, next) => (saveUsage($, e).catch(() => {}), next(e)))
   on("turn.start", ($, e, next) => (e.agentId || (turnId = e.turnId), next(e)))

@@ -37,6 +37,7 @@ def test_a_reply_revives_it_twice_and_stop_ends_all_that_was_started(real_host, 
     if host == "codex":
         agent.use_daemon()
     report, host_id = first_report(agent, phone), armed_id(machine)
+    the_users_own = [each for each in processes_of(agent) if "pid-update-loop" in each]
     for number in (1, 2):
         restart(machine)
         machine.run("bridge", "start")
@@ -52,7 +53,7 @@ def test_a_reply_revives_it_twice_and_stop_ends_all_that_was_started(real_host, 
         assert "First report." in str(agent.api.requests[-1])
     phone.reply(report, "stop")
     phone.receive("disarmed")
-    eventually(lambda: not [each for each in processes_of(agent) if "pid-update-loop" not in each], 60)
+    eventually(lambda: not [each for each in processes_of(agent) if each not in the_users_own], 60)
 
 
 @pytest.mark.parametrize("mode", ["manual", "acceptEdits", "plan", "dontAsk"])
@@ -204,6 +205,46 @@ def test_arming_mid_turn_leaves_the_turn_alone_and_mails_its_request(real_host, 
     phone.reply(phone.receive("touch asked"), "yes")
     phone.receive("All done.")
     assert "stopped" not in agent.screen() and (host == "codex" or "email-me: armed" in agent.screen())
+
+
+@pytest.mark.parametrize("changed_its_mode", [False, True])
+def test_claude_armed_when_idle_keeps_its_mode_over_a_crash(real_host, machine, phone, changed_its_mode):
+    machine.configure(remote={"quiet_seconds": 1})
+    claude = real_host("claude").log_in()
+    claude.start("--permission-mode", "acceptEdits")
+    claude.type("begin")
+    claude.shows("ACK 1")
+    eventually(lambda: "esc to interrupt" not in claude.screen())
+    if changed_its_mode:
+        claude.keys("BTab")
+        claude.shows("plan mode")
+    claude.arm()
+    report = phone.receive("ACK 1")
+    restart(machine)
+    service.start(machine)
+    claude.api.script += [claude.edit("new", "x"), "Tried."]
+    phone.reply(report, "write it")
+    assert ("could not be established" in text_of(phone.receive("was revived", 60))) == changed_its_mode
+    assert (claude.repo / "new").exists() != changed_its_mode
+
+
+def test_retry_works_after_esc_in_a_session_that_was_revived_and_opened(real_host, machine, phone):
+    claude = real_host("claude").log_in()
+    report, host_id = first_report(claude, phone), armed_id(machine)
+    close_terminal(claude, phone)
+    claude.api.script += ["Back again.", {"text": "never", "until": threading.Event()}, "After Esc."]
+    phone.reply(report, "come back")
+    phone.receive("Back again.", 60)
+    claude.ready_sign = "Back again."
+    claude.start("--resume", host_id)
+    claude.type("a long job")
+    eventually(lambda: claude.heard("a long job"))
+    claude.keys("Escape")
+    eventually(lambda: machine.status()["sessions"][0]["state"] == "idle")
+    phone.reply(report, "carry on now")
+    tap(phone, phone.receive("Not run"), "Retry")
+    phone.receive("After Esc.", 40)
+    assert len(claude.heard("carry on now")) == 1
 
 
 @both

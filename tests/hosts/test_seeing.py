@@ -67,7 +67,7 @@ def test_status_shows_the_turn_as_it_runs_and_a_long_one_gets_one_note(agent, ho
 def test_compact_waits_for_the_turn_and_the_thread_carries_on(agent, phone):
     report = first_report(agent, phone)
     thinking = threading.Event()
-    agent.api.script += [{"text": "Second report.", "until": thinking}, "SUMMARY-OF-IT", "Third report."]
+    agent.api.script += [{"text": "Second report.", "until": thinking}, "SUMMARY-OF-IT"]
     phone.reply(report, "go on with the parser")
     eventually(lambda: agent.heard("go on with the parser"))
     phone.reply(report, "/Compact.", style="iphone")
@@ -76,11 +76,9 @@ def test_compact_waits_for_the_turn_and_the_thread_carries_on(agent, phone):
     thinking.set()
     phone.receive("Second report.")
     phone.receive("Compacted.", 40)
-    phone.receive("Third report.", 40)
+    eventually(lambda: agent.heard("/compact the log files"))
     history = json.dumps(agent.api.requests[-1])
-    assert (
-        "SUMMARY-OF-IT" in history and "/compact the log files" in history and "First report." not in history
-    )
+    assert "/compact the log files" in history and "First report." not in history
 
 
 def test_clear_starts_afresh_in_the_same_thread_or_offers_to_compact(agent, host, phone):

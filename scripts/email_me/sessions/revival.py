@@ -68,7 +68,11 @@ def is_pending(session: Session) -> bool:
 def tend(store: Store, session: Session) -> None:
     if session.state.holder is Holder.REVIVING:
         if store.now() - session.since > PATIENCE_SECONDS:
-            _fail(store, session, "")
+            _fail(
+                store,
+                session,
+                f"{hosts.of(session).title} did not open it within {PATIENCE_SECONDS} seconds.",
+            )
         return
     # `once` disarms as its reply begins to run, and that turn may finish.
     at_rest = session.state.brake is Brake.HELD or not (session.braked or session.in_a_turn)

@@ -31,7 +31,9 @@ def refreshed(store: Store, session: Session) -> Session:
 def running(session: Session) -> bool:
     """A turn can begin with no prompt hook: before it was armed, or from the host's own queue."""
     called_a_tool = gate.last_tool(session)[1] > session.since and not session.braked
-    busy = session.state.activity is not Activity.WAITING and hosts.of(session).sight(session) is Sight.BUSY
+    # The host still shows the turn that we have just reported, until its last hook is through.
+    sight = hosts.of(session).sight(session, since=session.told.at if session.told.at == session.since else 0)
+    busy = session.state.activity is not Activity.WAITING and sight is Sight.BUSY
     return session.in_a_turn or (session.open and (called_a_tool or busy))
 
 

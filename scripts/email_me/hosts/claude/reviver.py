@@ -30,9 +30,9 @@ class ClaudeReviver(Reviver):
         if known:
             # It refuses a folder that was trusted for one session only, and some modes.
             with contextlib.suppress(Refused):
-                self._resume(session, prompt, asking=False)
+                self._resume(session, prompt, copy=copy, asking=False)
                 return Revived(asking=False)
-        self._resume(session, prompt, asking=True)
+        self._resume(session, prompt, copy=copy, asking=True)
         return Revived(asking=True)
 
     def end(self, session: Session) -> None:
@@ -61,7 +61,7 @@ class ClaudeReviver(Reviver):
                 found.append(Conversation(file.stem, first["cwd"], route, active_at))
         return found
 
-    def _resume(self, session: Session, prompt: str, *, asking: bool) -> None:
+    def _resume(self, session: Session, prompt: str, *, copy: bool, asking: bool) -> None:
         started = session.route.launch
         mode = _mode(session, asking=asking)
         flags = [flag for flag in started.get("flags", []) if not (asking and flag.startswith(_GRANTS))]
@@ -69,8 +69,8 @@ class ClaudeReviver(Reviver):
             f"--permission-mode={'manual' if mode == 'default' else mode}",
             f"--settings={_settings(session)}",
         ]
-        # Flags would start a copy of a conversation that has been in the background before.
-        unchanged = flags == launch.saved_flags(Path(session.route.home), session.host_id[:8])
+        # For a conversation that has been in the background before, it is the flags that start a copy.
+        unchanged = not copy and flags == launch.saved_flags(Path(session.route.home), session.host_id[:8])
         self.run(session, "--bg", "--resume", session.host_id, *([] if unchanged else flags), stdin=prompt)
 
 

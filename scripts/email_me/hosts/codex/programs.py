@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import psutil
 
 from email_me import processes
+from email_me.files import is_inside
 from email_me.hosts import environment
 from email_me.model.letter import Json
 from email_me.model.session import Pane, Route
@@ -50,6 +51,16 @@ def writer_of(home: str, thread: str) -> psutil.Process | None:
             if any(file.path == lock for file in each.open_files()):
                 return each
     return None
+
+
+def end_updaters(home: str, *, begun_after: float) -> None:
+    """Starting the daemon starts one, and stopping the daemon leaves it."""
+    for each in _every():
+        with contextlib.suppress(psutil.Error):
+            # On Linux a start time counts from the boot's, which has whole seconds.
+            is_ours = each.create_time() > begun_after - 2 and is_inside(each.exe(), home)
+            if is_ours and "pid-update-loop" in each.cmdline():
+                each.terminate()
 
 
 def terminals(home: str, folder: str = "") -> list[psutil.Process]:

@@ -59,6 +59,7 @@ class CodexReviver(Reviver):
             ours = _started_by_us(session.route.home)
             if ours.exists() and not others and not programs.terminals(session.route.home):
                 self.run(session, "app-server", "daemon", "stop")
+                programs.end_updaters(session.route.home, begun_after=ours.stat().st_mtime)
                 ours.unlink()
 
     def conversations(self, home: Path, since: float) -> list[Conversation]:
@@ -82,8 +83,8 @@ class CodexReviver(Reviver):
             with daemon.connect(session.route.home):
                 return
         except Refused:
-            self.run(session, "app-server", "daemon", "start")
             paths.write_private(_started_by_us(session.route.home), b"")
+            self.run(session, "app-server", "daemon", "start")
 
 
 def _started_by_us(home: str) -> Path:
