@@ -44,7 +44,7 @@ class Scripted(threading.Thread):
 
 
 class Real:
-    """Claude Code by live, or Codex under its daemon by queue, as users run them."""
+    """Claude Code by live, or Codex by its daemon, as users run them."""
 
     def __init__(self, machine, number):
         settings = {name: machine.env[name] for name in machine.settings}
@@ -57,7 +57,9 @@ class Real:
 
     @property
     def heard(self):
-        return [match[0] for new in self.host.heard("reply-") for match in TOKEN.finditer(new)]
+        # From the history, since Codex repeats a request when a reply joins its turn.
+        history = self.host.api.requests[-1][self.host.api.history_key]
+        return [match[0] for match in TOKEN.finditer(json.dumps(history))]
 
     def kill_hook(self):
         """The follower, or whichever hook is running."""

@@ -209,7 +209,7 @@ def test_a_short_soak_accounts_for_every_reply(folder, lab):
 
 @pytest.mark.timeout(400)
 @pytest.mark.usefixtures("real_host")
-def test_a_soak_through_live_and_queue_accounts_for_every_reply(folder, lab):
+def test_a_soak_through_the_real_hosts_accounts_for_every_reply(folder, lab):
     tally = soak(folder / "s", lab, replies=200, sessions=2, seed=1, kind=Real)
     assert (tally["lost"], tally["twice"], tally["misrouted"]) == (0, 0, 0)
     assert tally["ran"] >= 40 and tally["ran"] + tally["returned"] == 200, tally

@@ -38,6 +38,7 @@ def with_no_dependencies(machine, lab):
 def test_with_the_cache_gone_and_no_network_no_hook_waits_to_install(machine, lab):
     typed, from_the_shell = machine.session().arm(), machine.session().arm()
     machine.kill_bridge(for_good=True)
+    machine.query("UPDATE machine SET argv = json_array('/gone/python')")  # it went with the cache
     typed.env = bare = with_no_dependencies(machine, lab)
     assert typed.type("an ordinary prompt") is None
     assert "dependencies are missing" in outcome(typed.stop())["systemMessage"]

@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from email_me import paths
 from email_me.hosts.claude.live import Live
 from email_me.model.event import Hook
-from email_me.model.session import Activity, Background, Mode
+from email_me.model.session import Activity, Background, Holder, Mode
 from email_me.model.thread import Reply
 from email_me.sessions import (
     arming,
@@ -333,7 +333,7 @@ class Promises(RuleBasedStateMachine):
     @rule(name=sessions)
     def owner_clears(self, name):
         session = self.world.session(name)
-        if session.armed and session.open and session.pid and session.pid == self.world.pids[name]:
+        if session.armed and session.state.holder is Holder.PRESENT and session.pid == self.world.pids[name]:
             self.fire(name, Hook.CLEARING, cause="clear")
             self.in_host[name].clear()
             self.world.ids[name] = f"{name}{self.world.new_number()}"

@@ -146,7 +146,7 @@ def test_a_report_holds_everything_in_both_parts():
     facts += ["Find out why", "Reply by", "An older one", "/w/1", "Nothing has changed"]
     assert [fact for fact in facts if fact not in mail.text or fact not in mail.shown] == []
     assert mail.buttons == [
-        (f"Re: {envelope().subject}", control) for control in ("/status", "/diff", "stop")
+        (f"Re: {envelope().subject}", control) for control in ("/status", "/diff", "/stop")
     ]
 
 
@@ -162,7 +162,7 @@ def test_a_time_is_local_and_names_its_zone(monkeypatch):
 def test_where_no_reply_can_run_the_mail_says_why_and_invites_none():
     mail = Mail("report", SAMPLES["report"] | {"replies": False, "caveat": "status_many", "count": 3})
     assert "Status: 3 sessions" in mail.shown
-    assert "Reply" not in mail.shown and "stop" not in mail.replies
+    assert "Reply" not in mail.shown and "/stop" not in mail.replies
 
 
 def test_a_notice_opens_with_its_sentence():

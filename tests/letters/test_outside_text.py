@@ -61,7 +61,7 @@ def test_only_web_links_are_live_and_each_shows_where_it_goes():
     )
     web = [url for url in mail.urls if not url.startswith("mailto:")]
     assert web == ["https://example.org/a", "http://example.net/p.png", "https://example.com/x_y"]
-    assert mail.replies == ["/status", "/diff", "stop"] and "img" not in mail.tags
+    assert mail.replies == ["/status", "/diff", "/stop"] and "img" not in mail.tags
     assert "cart (src/cart.py:3) docs (example.org) [plot] (example.net)" in mail.shown
 
 

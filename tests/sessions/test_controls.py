@@ -97,7 +97,7 @@ def test_a_reply_to_an_ended_session_gets_the_command_that_resumes_it(session, p
     session.fire("SessionEnd", reason="prompt_input_exit")
     phone.receive("The session has ended")
     phone.reply(report, "hello?")
-    assert f"claude --resume {session.id}" in text_of(phone.receive("could not be revived"))
+    assert f"claude --resume {session.id}" in text_of(phone.receive("Not run: the session has ended"))
 
 
 def test_the_agents_death_is_mailed(machine, phone):

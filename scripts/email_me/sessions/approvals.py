@@ -83,7 +83,7 @@ def turn_ended(store: Store, session: Session) -> None:
 
 def alerted(store: Store, session: Session, event: Event) -> None:
     # The host calls a session idle a minute after each report, and after each empty watch tick.
-    said = event.idling and not session.in_a_turn and session.told.at
+    said = event.idling and not session.in_a_turn and (session.told.at or not session.armed)
     if not said and not store.requests.open_in(session):
         _alert(store, session, News.NEEDS_YOU, detail=event.text)
 
