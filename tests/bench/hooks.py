@@ -13,7 +13,7 @@ FIELDS = {
     "tool_input": {"command": "ls"},
     "last_assistant_message": "Done.",
 }
-FROM_THE_MOD = ("Follow", "Refused", "Unbidden", "Halted")
+FROM_THE_MOD = ("Follow", "Refused", "Unbidden", "Halted", "Performed")
 OUTPUT = 'src/shop/cart.py:12: return carts.lock(cart_id, timeout="5s")\n'
 
 

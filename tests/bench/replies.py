@@ -1,8 +1,9 @@
 """From a reply's delivery to its effect, against a bare IMAPClient IDLE loop on the same server."""
 
+import statistics
 import time
 
-from bench.measure import REST_SECONDS, BareIdle, compare
+from bench.measure import REST_SECONDS, BareIdle, compare, show
 from lab.machine import Phone, eventually
 
 ROUNDS = 20
@@ -46,10 +47,10 @@ def _answer_seconds(phone, report, control):
 def _way(bench, host, delivery):
     lab = bench.lab()
     bare, phone, machine = BareIdle(lab), Phone(lab), bench.machine(lab, delivery=delivery)
-    queue = (host, delivery) == ("codex", "auto")
+    daemon = (host, delivery) == ("codex", "auto")
     with machine, bench.host(host, machine) as agent:
         agent.env["CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"] = "0"
-        if queue:
+        if daemon:
             agent.use_daemon()
         else:
             agent.start()
@@ -68,6 +69,9 @@ def _way(bench, host, delivery):
             f"to the model's request: {host}, {way}",
             ours,
             baseline,
-            1.4 if queue else 1.25,
+            1.25,
             percentiles=(50, 95),
         )
+        if delivery == "auto":
+            added = 1000 * (statistics.median(ours) - statistics.median(baseline))
+            show(f"added before the model's request: {host}", f"{added:.0f} ms", "40 ms", added <= 40)

@@ -209,7 +209,8 @@ def test_a_short_soak_accounts_for_every_reply(folder, lab):
 
 @pytest.mark.timeout(400)
 @pytest.mark.usefixtures("real_host")
-def test_a_soak_through_the_real_hosts_accounts_for_every_reply(folder, lab):
-    tally = soak(folder / "s", lab, replies=200, sessions=2, seed=1, kind=Real)
+@pytest.mark.parametrize("replies", [40, pytest.param(200, marks=pytest.mark.slow)])
+def test_a_soak_through_the_real_hosts_accounts_for_every_reply(folder, lab, replies):
+    tally = soak(folder / "s", lab, replies=replies, sessions=2, seed=1, kind=Real)
     assert (tally["lost"], tally["twice"], tally["misrouted"]) == (0, 0, 0)
     assert tally["ran"] >= 40 and tally["ran"] + tally["returned"] == 200, tally

@@ -18,6 +18,7 @@ def demo(tmp_path, *arguments):
 def test_the_demo_makes_a_round_trip_and_leaves_nothing(tmp_path):
     shown = demo(tmp_path, "--reply", "Yes, 开 a [draft]").stdout
     assert "Shall I open a pull request?" in shown and "cart.py" in shown
+    assert "Bash(pytest *)" in shown and '"destination": "session"' in shown
     assert json.loads(shown.splitlines()[-1])["reason"].endswith("\n\nYes, 开 a [draft]")
     assert not list(tmp_path.iterdir())
 

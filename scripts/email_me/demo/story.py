@@ -56,13 +56,11 @@ class _Demo:
         self._step("You type /email-me:remote on, and walk away.")
         armed = self._hook("UserPromptSubmit", prompt="/email-me:remote on").communicate()[0]
         self._console.print(json.loads(armed)["stopReason"])
+        self._ask_permission()
         (self._project / "cart.py").write_text(CODE)
         self._step("The agent stops. Its Stop hook waits, and your phone gets this:")
         stop = self._hook("Stop", last_assistant_message=MESSAGE)
-        report = self._mailbox.receive()
-        if report is None:
-            raise UserError("The demo's report did not arrive. Check that programs may connect to 127.0.0.1.")
-        self._show(report)
+        report = self._receive()
         if html:
             html.write_text(part(report, "html"), "utf-8")
         while stop.poll() is None:
@@ -86,7 +84,27 @@ class _Demo:
                 command, env=self._environment, text=True, stdin=source, stdout=subprocess.PIPE
             )
 
-    def _hook(self, name: str, **fields: str) -> subprocess.Popen[str]:
+    def _ask_permission(self) -> None:
+        self._step("The agent wants to run the tests, and your phone gets this:")
+        rule = {"toolName": "Bash", "ruleContent": "pytest *"}
+        asking = self._hook(
+            "PermissionRequest",
+            tool_name="Bash",
+            tool_input={"command": "pytest tests/checkout"},
+            permission_suggestions=[{"type": "addRules", "behavior": "allow", "rules": [rule]}],
+        )
+        self._mailbox.reply(self._receive(), "always")
+        self._step("You tap Always, so it need not ask about pytest again. The agent gets this decision:")
+        self._console.print(asking.communicate()[0].strip(), soft_wrap=True)
+
+    def _receive(self) -> EmailMessage:
+        mail = self._mailbox.receive()
+        if mail is None:
+            raise UserError("The demo's mail did not arrive. Check that programs may connect to 127.0.0.1.")
+        self._show(mail)
+        return mail
+
+    def _hook(self, name: str, **fields: object) -> subprocess.Popen[str]:
         event = {"session_id": "demo", "cwd": str(self._project), "hook_event_name": name, **fields}
         return self.start("hook", "claude", stdin=json.dumps(event))
 
