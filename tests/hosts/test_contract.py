@@ -142,6 +142,7 @@ def test_codexs_question_and_plan_are_mailed_and_an_approved_plan_runs_once(real
     assert "Redis" in codex.api.new_input() and text_of(plan).startswith("● Needs you")
     phone.reply(plan, "add an index too")
     plan = phone.receive("Add the column", 40)
+    assert ("revised plan" in text_of(plan)) == daemon
     if not daemon:
         assert "only the keyboard can approve" in text_of(plan)
         assert not [label for label, *_ in buttons(plan) if label.startswith("Yes")]

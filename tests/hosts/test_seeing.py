@@ -58,8 +58,11 @@ def test_status_shows_the_turn_as_it_runs_and_a_long_one_gets_one_note(agent, ho
     assert "First report." not in live and "ghp_a1B2" not in live
     assert ("Cost, estimated" in live) == (host == "claude")
     phone.receive("Still working", 30)
+    phone.reply(report, "and save it")
+    eventually(lambda: machine.log().count("handed to") == 2)
     (agent.repo / "enough").touch()
-    phone.receive("Trained.")
+    done = text_of(phone.receive("Trained."))
+    assert "train it" in done and "and save it" in done and "Took: 0 s" not in done
     assert "Running for" not in status(phone, report)
     assert len(mails_with(phone, "Still working")) == 1
 

@@ -67,6 +67,7 @@ def test_a_watching_sessions_dialog_is_mailed(machine, phone):
         ("Added `x ? a : b`. See https://example.org/?q=1", "done"),
         ("Which do you want?\n\n1. Postgres\n2. Redis", "needs_you"),
         ("Ready to push. Let me know.", "needs_you"),
+        ("The migration is written. It needs your database password.", "needs_you"),
         ("I couldn't get the build to work.", "ended"),
         ("3 tests still fail.", "ended"),
         ("部署失败，已回滚。", "ended"),
@@ -76,3 +77,11 @@ def test_a_watching_sessions_dialog_is_mailed(machine, phone):
 )
 def test_done_is_claimed_only_where_nothing_says_otherwise(message, claimed):
     assert tone.of(message) == claimed
+
+
+def test_a_turn_that_ends_on_a_denied_call_is_not_called_done(session, phone):
+    hook = ask(session, [], command="make deploy")
+    phone.reply(phone.receive("make deploy"), "no")
+    outcome(hook)
+    session.stop("Understood.")
+    assert "Done" not in text_of(phone.receive("Understood."))

@@ -178,7 +178,8 @@ def test_what_stands_beside_a_consent(text, stance, unknown):
     ("text", "always"),
     [("Always.", True), ("yes, always allow", True), ("始终允许", True), ("ok, thanks as always", False),
      ("always?", False), ("not always", False), ("always use staging", False),
-     ("always\nbut only here", False)],
+     ("always\nbut only here", False), ("Yes, and don't ask again", True), ("好的，不用再问了", True),
+     ("don't ask again", False), ("no, and stop asking", False)],
 )  # fmt: skip
 def test_always_is_judged_as_a_consent_is(text, always):
     assert answers.consent(reply_of(text), nothing_learnt).always == always

@@ -11,7 +11,7 @@ from email_me.config import Config
 from email_me.mail import read
 from email_me.model.letter import Json, Letter, LetterKind
 from email_me.model.reasons import Result
-from email_me.model.request import Decision, Request
+from email_me.model.request import Decision, Request, RequestKind
 from email_me.model.session import Session, Snapshots
 from email_me.model.thread import Thread
 from email_me.sessions import listeners, reports
@@ -50,6 +50,10 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
         data["jobs"] = [job.text for job in session.background.jobs if not job.is_agent]
     untold = store.requests.untold_in(session) if session else []
     data["results"] = [_result(request) for request in untold]
+    refused = [each.kind for each in untold if each.decision is not Decision.ALLOW and not each.choices]
+    data["revised"] = RequestKind.PLAN in refused
+    if RequestKind.PERMISSION in refused and data.get("outcome") == "done":
+        data["outcome"] = "ended"
     request = store.requests.of(thread)
     asks = request is not None and request.kind.value == letter.kind.value
     if (

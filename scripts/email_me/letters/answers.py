@@ -21,6 +21,8 @@ def add(page: Page) -> None:
         ("not_passed_on", "label_not_passed_on"),
     ):
         above += [Block("quote", data[name], page.say(label))] if data.get(name) else []
+    if above and again and page.blocks and not page.blocks[0].label:  # or it would read as part of them
+        page.blocks[0] = page.blocks[0]._replace(label=page.say("label_request"))
     results = [
         Block("item", one_line(page.tell(each["result"], each), MAX_RESULT), page.say("label_results"))
         for each in data.get("results") or []

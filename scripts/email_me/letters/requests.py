@@ -34,7 +34,7 @@ def permission(page: Page) -> None:
 
 
 def plan(page: Page) -> None:
-    page.open("needs_you", page.say("plan_headline"))
+    page.open("needs_you", page.say("plan_headline_revised" if page.data.get("revised") else "plan_headline"))
     _said(page)
     page.add("markdown", page.data["plan"])
     _yes_or_no(page, "invite_plan", "button_approve", "button_reject")

@@ -108,12 +108,13 @@ class Route(NamedTuple):
 
 class Turn(NamedTuple):
     id: str = ""  # the host's, from the last prompt
-    instruction: str = ""  # the reply that it works on
+    instruction: str = ""  # the replies that it works on
     reply_thread: int | None = None  # the thread that it owes an answer, armed or not
     typed_ahead: bool = False  # the last prompt was typed while it ran, so the host holds that prompt
     plan_approved: bool = False  # by mail, while the terminal still shows its menu
     rounds: int = 0  # replies passed on by Stop in a row, with no tool call between them
-    mailed_at: float = 0  # when a reply began it, until the owner has been told that it still runs
+    began_at: float = 0  # where it has an instruction, since one that joins it restarts `since`
+    told_of_progress: bool = False
 
 
 class Job(NamedTuple):
@@ -175,6 +176,10 @@ class Session(NamedTuple):
     @property
     def in_a_turn(self) -> bool:
         return self.state.activity in IN_A_TURN
+
+    @property
+    def turn_began_at(self) -> float:
+        return (self.turn.instruction and self.turn.began_at) or self.since
 
     @property
     def open(self) -> bool:

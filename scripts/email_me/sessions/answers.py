@@ -27,6 +27,12 @@ _NO = ("no", "n", "nope", "no thanks", "deny", "否", "不", "不行", "拒绝",
 _LONGEST_WORD = 40
 # Not "as always", which is courtesy.
 _ALWAYS = re.compile(r"(?<!as )\balways\b|总是|始终|一直", re.IGNORECASE)
+# Only beside a yes: alone it may be a no.
+_NO_MORE_ASKING = re.compile(
+    r"(and )?(don.?t|do not|no need to) ask( me)? (again|any ?more)|(and )?stop asking( me)?"
+    r"|(不用|不要|别)再问[我了]*",
+    re.IGNORECASE,
+)
 _RETRY = re.compile(r"/retry(?: ([a-z2-7]{10}))?")
 _BANNER_LINES = 12
 _BANNER = re.compile(
@@ -94,9 +100,8 @@ def consent(reply: Reply, is_learnt: IsLearnt) -> Consent:
     own = [block for block in found.unknown if stance(f"yes. {block}") is not Stance.CONSENT]
     if any(map(_objects, (line for block in own for line in block.split("\n")))):
         return Consent(Stance.OTHER, [])
-    return Consent(
-        Stance.CONSENT, [] if bare(found.answer) == AS_SHOWN else own, bool(_ALWAYS.search(found.answer))
-    )
+    always = bool(_ALWAYS.search(found.answer) or _NO_MORE_ASKING.search(found.answer))
+    return Consent(Stance.CONSENT, [] if bare(found.answer) == AS_SHOWN else own, always)
 
 
 def is_bare_no(reply: Reply) -> bool:
@@ -121,7 +126,10 @@ def bare(text: str) -> str:
 
 
 def _says_yes(line: str) -> bool:
-    return bare(line) == AS_SHOWN or stance(_ALWAYS.sub(" yes ", line)) is Stance.CONSENT
+    return (
+        bare(line) == AS_SHOWN
+        or stance(_ALWAYS.sub(" yes ", _NO_MORE_ASKING.sub(" ", line))) is Stance.CONSENT
+    )
 
 
 def _objects(line: str) -> bool:

@@ -90,7 +90,7 @@ def _notify(store: Store, event: Event, arguments: str, emit: Emit) -> None:
             reply = queue.fitted(session, Tick(), _SENT, request.words, f"request-{request.id}")
             with store.transaction():
                 session = apply(store, session, Happened.OWNER_TYPED)
-                store.sessions.set_turn(session, session.turn._replace(instruction=request.words))
+                store.sessions.set_turn(session, session.turn._replace(instruction=request.words, began_at=0))
             emit(Outcome("context", reply))
         else:
             ending = "The reply was stop." if request.decision else "No reply came in time."

@@ -7,7 +7,8 @@ from email_me import hosts, log
 from email_me.config import Remote
 from email_me.hosts import transcript
 from email_me.model.reasons import Delay, Settled, Unrun
-from email_me.model.session import Activity, Brake, Holder, Session
+from email_me.model.request import PLAN_APPROVED
+from email_me.model.session import Activity, Brake, Holder, Session, Turn
 from email_me.model.thread import Instruction, Progress, ThreadKind, Urge
 from email_me.sessions import arming, chores, plans, queue, revival
 from email_me.sessions.lifecycle import Happened
@@ -80,18 +81,22 @@ def received(store: Store, session: Session, instruction: Instruction, way: Way)
     plans.superseded(store, session, Settled.ABANDONED)
     store.inbox.move(instruction, Progress.TAKEN if place else Progress.DONE, place=place)
     before = store.sessions.get(session.id)
-    joins = before.state.activity is Activity.WORKING and before.turn.instruction
     session = apply(store, session, Happened.REPLY_TAKEN)
     thread = store.threads.get(instruction.thread_id)
     owed = thread.id if not thread.closed and (thread.kind is ThreadKind.FRESH or not before.armed) else None
     store.sessions.set_told(session, session.told._replace(incident=""))
-    return store.sessions.set_turn(
-        session,
-        session.turn._replace(
-            instruction=instruction.text * (instruction.urge is not Urge.OURS),
-            reply_thread=owed,
-            mailed_at=before.turn.mailed_at if joins else store.now(),
-        ),
+    turn = _turn_with(store, before._replace(turn=session.turn), instruction)
+    return store.sessions.set_turn(session, turn._replace(reply_thread=owed))
+
+
+def _turn_with(store: Store, before: Session, instruction: Instruction) -> Turn:
+    words = "" if instruction.urge is Urge.OURS else instruction.text.removeprefix(PLAN_APPROVED).strip()
+    if before.state.activity is not Activity.WORKING:
+        return before.turn._replace(instruction=words, began_at=store.now(), told_of_progress=False)
+    return before.turn._replace(
+        instruction=f"{before.turn.instruction}\n\n{words}".strip(),
+        began_at=before.turn_began_at,
+        told_of_progress=before.turn.told_of_progress and bool(before.turn.instruction),
     )
 
 

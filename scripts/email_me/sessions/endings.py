@@ -156,7 +156,7 @@ def _parting(store: Store, session: Session, text: str) -> Parting:
     now = store.now()
     return Parting(
         text,
-        now - session.since if session.in_a_turn else None,
+        now - session.turn_began_at if session.in_a_turn else None,
         now,
         transcript.length(session.route.transcript),
     )

@@ -9,14 +9,14 @@ from email_me.store import Store
 
 
 def tend(store: Store, session: Session, remote: Remote) -> None:
-    mailed_at = session.turn.mailed_at if session.turn.instruction else 0
-    is_long = mailed_at and 0 < remote.progress_seconds <= store.now() - mailed_at
-    if not (is_long and session.in_a_turn and reports.is_owed(session)) or session.braked:
+    untold = session.turn.instruction and not session.turn.told_of_progress
+    is_long = 0 < remote.progress_seconds <= store.now() - session.turn_began_at
+    if not (untold and is_long and session.in_a_turn and reports.is_owed(session)) or session.braked:
         return
     summary = status.describe_live(store, session)
     with store.transaction():
         # While it waits for an answer, the owner has that mail.
         if summary["state"] is Doing.WORKING and store.sessions.get(session.id) == session:
-            store.sessions.set_turn(session, session.turn._replace(mailed_at=0))
+            store.sessions.set_turn(session, session.turn._replace(told_of_progress=True))
             thread = reports.thread_for(store, session)
             store.outbox.add(thread, LetterKind.STATUS, {"reason": News.STILL_WORKING, "sessions": [summary]})

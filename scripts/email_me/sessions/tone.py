@@ -7,9 +7,10 @@ from email_me.model.letter import Tone
 MAX_CHARACTERS = 20_000
 _CODE = re.compile(r"```.*?(```|\Z)|`[^`\n]*`|https?://\S+", re.DOTALL)
 _ASKING = re.compile(
-    r"\?(?![\w=/])|？|\b(let me know|tell me|your call|waiting (for|on) you|need (you|your|a decision)"
+    r"\?(?![\w=/])|？|\b(let me know|tell me|your call|waiting (for|on) you|before (i|we) can"
+    r"|(needs?|requires?|awaits?|awaiting) (you|your|a decision)"
     r"|please (confirm|choose|pick|decide|advise|provide|approve|review|run|check))\b"
-    r"|请(确认|选择|告诉|决定|提供)",
+    r"|需要(你|您)|请(确认|选择|告诉|决定|提供)",
     re.IGNORECASE,
 )
 _NO_TROUBLE = re.compile(

@@ -66,7 +66,23 @@ class CodexSandbox(Sandbox):
                 'cli_auth_credentials_store = "file", and run `codex login`.'
             )
         with tempfile.TemporaryDirectory(dir=paths.private(paths.machine())) as empty:
-            self.probe(self.program(), "sandbox", "--", "true", CODEX_HOME=empty, HOME=str(Path.home()))
+            sandboxed, where = (
+                (self.program(), "sandbox", "--"),
+                {"CODEX_HOME": empty, "HOME": str(Path.home())},
+            )
+            self.probe(*sandboxed, "true", **where)
+            # A worktree lies inside a hidden folder, which a Mac's sandbox may not let `cd` pass through.
+            worktree = paths.private(Path(empty, "hidden", "worktree"))
+            filesystem = {":root": "read", str(worktree.parent): "deny", str(worktree): "write"}
+            rules = {"default_permissions": "probe", "permissions": {"probe": {"filesystem": filesystem}}}
+            Path(empty, "config.toml").write_text(tomlkit.dumps(rules))
+            try:
+                self.probe(*sandboxed, "/bin/sh", "-c", 'cd -P "$0" && /bin/pwd -P', str(worktree), **where)
+            except UserError:
+                raise UserError(
+                    "Codex's sandbox cannot enter a task's worktree here. Listen with `--host claude`, and "
+                    "report this with `email-me doctor --report`."
+                ) from None
 
     def command(self, profile: Profile, conversation: str, mailed: Mailed | None) -> Command:
         home = profile.private / "codex"
