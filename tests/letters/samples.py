@@ -115,6 +115,51 @@ SAMPLES = {
         "deadline": DEADLINE,
     },
 }
+# The listener's, beyond one of each kind.
+RESUME = "cd /home/me/shop && email-me listen --keep --host codex"
+LISTENERS = [
+    (
+        "launcher",
+        {
+            "folder": "/home/me/shop",
+            "host": "Codex",
+            "profile": ["profile_writes", "profile_unreadable", "profile_no_network", "profile_setup"],
+            "unreadable": "~/finance",
+            "setup": "npm ci",
+            "lasting": True,
+            "uncommitted": True,
+            "listeners": [
+                {"folder": folder, "subject": f"New task: shop · laptop [{OTHER_KEY}]"}
+                for folder in ("/home/me/shop", "/home/me/docs", "/home/me/old/docs")
+            ],
+        },
+    ),
+    (
+        "report",
+        {
+            "message": "The race is fixed.",
+            "ending": "ending.done",
+            "changes": CHANGES,
+            "seconds": 252,
+            "worktree": "/home/me/.email-me/tasks/k3v7q2xa/work/shop",
+            "review": {"task": "k3v7q2xa", "branch": "email-me/k3v7q2xa/work", "checkout": "/home/me/shop"},
+            "uncommitted": True,
+            "notes": ["note.from_head"],
+        },
+    ),
+    ("report", {"message": "Running the tests.", "ending": "ending.restarted", "outcome": "failed"}),
+    ("notice", {"reason": "news.profile_changed", "outcome": "needs_you", "command": RESUME}),
+    *(
+        ("notice", {"reason": reason, "outcome": "failed", "quote": "Add a test"} | more)
+        for reason, more in {
+            "unrun.profile_changed": {"command": RESUME, "retry": "abcdefgh23"},
+            "unrun.listener_unable": {"detail": "Codex is not installed.", "retry": "abcdefgh23"},
+            "closure.task_paused": {"replies": False},
+            "closure.task_removed": {"replies": False},
+        }.items()
+    ),
+    ("notice", {"reason": "news.task_closed", "outcome": "done", "replies": False}),
+]
 
 
 def envelope(language="en", **fields):

@@ -32,6 +32,26 @@ class Listening:
         self.launcher = self.phone.receive("Ready for tasks")
         return self
 
+    def keep(self, *options, **more):
+        """Returns what it printed. The host logs in from its settings, since no secret is saved."""
+        env = self.agent.env
+        if key := env.pop("ANTHROPIC_API_KEY", None):
+            (self.agent.home / ".claude").mkdir(exist_ok=True)
+            (self.agent.home / ".claude/settings.json").write_text(
+                json.dumps({"apiKeyHelper": f"echo {key}"})
+            )
+        done = self.run("listen", "--keep", "--yes", "--host", self.host, *options, **more)
+        assert done.returncode == 0, done
+        self.launcher = self.phone.receive("Ready for tasks")
+        return done.stdout
+
+    def kept(self):
+        """The processes of this machine's kept listeners."""
+        every = psutil.process_iter(["cmdline", "environ"])
+        kept = [each for each in every if (each.info["cmdline"] or [])[-2:-1] == ["--kept"]]
+        home = str(self.machine.state)
+        return [each for each in kept if (each.info["environ"] or {}).get("EMAIL_ME_HOME") == home]
+
     def run(self, *arguments, **options):
         return self.machine.run(*arguments, **{"env": self.agent.env, "cwd": self.agent.repo} | options)
 
@@ -57,7 +77,9 @@ class Listening:
         child = "setsid env -i sleep 299 >/dev/null 2>&1"
         self.api.script.append(self.slow(f"{child} & touch held{number}; {UNTIL_GO}"))
         self.phone.reply(after or self.launcher, text)
-        return eventually(lambda: list(self.machine.state.glob(f"tasks/*/work/*/held{number}")))[0].parent
+        held = eventually(lambda: list(self.machine.state.glob(f"tasks/*/work/*/held{number}")))
+        eventually(lambda: "sleep 299" in self.running())  # the child may start after the file is made
+        return held[0].parent
 
     def attempts(self, before="", **commands):
         """A step that tries each command. `outcomes` then says which succeeded."""

@@ -182,6 +182,8 @@ def test_however_it_ends_nothing_runs_on_and_every_mail_is_accounted_for(make, m
     assert listening.process.wait(20) == (-signal.SIGKILL if "killed" in ending else 0)
     eventually(lambda: not listening.running())
     assert not machine.query("SELECT * FROM threads WHERE closed = ''") and any(worktree.glob("held*"))
+    paused = machine.query("SELECT * FROM threads WHERE closed = 'closure.task_paused'")
+    assert len(paused) == (ending != "by mail")
     assert sum("Took" in text for text in phone.texts()) == 2
     assert bool(machine.bridge_pid()) == (ending != "bridge stop")
 

@@ -4,6 +4,7 @@ import threading
 import time
 
 from email_me import log
+from email_me.bridge import kept
 from email_me.config import Remote
 from email_me.sessions import attending, listeners, upkeep
 from email_me.store import Store
@@ -17,6 +18,7 @@ LATEST_SECONDS = 3
 class Tending:
     def __init__(self, store: Store, remote: Remote) -> None:
         self._store, self._remote = store, remote
+        self._starter = kept.Starter(store)
         self._revision = 0
         self._due: dict[int, float] = {}  # by session, when to look again
         self._attended: set[int] = set()
@@ -26,6 +28,7 @@ class Tending:
         """Returns the seconds until the next."""
         store, now = self._store, time.monotonic()
         listeners.tend(store)
+        start_at = self._starter.round()
         if now >= self._look_at:
             self._look_at = now + LOOK_SECONDS
             upkeep.look_around(store, self._remote)
@@ -36,7 +39,7 @@ class Tending:
         if now >= self._prune_at:
             self._prune_at = now + PRUNE_SECONDS
             upkeep.prune(store)
-        return min([self._look_at, *self._due.values()]) - time.monotonic()
+        return min([self._look_at, start_at, *self._due.values()]) - time.monotonic()
 
     def _tend(self, session_id: int) -> None:
         # If this fails, the others still get their turn first.

@@ -46,6 +46,12 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
         _hide_its_secrets(session)
     if session and letter.kind in (LetterKind.REPORT, LetterKind.DIFF) and listeners.leads_home(session):
         snapshot = _add_changes(data, session, with_patch=letter.kind is LetterKind.DIFF)
+        data["uncommitted"] = "review" in data and listeners.has_uncommitted_work(session.folder)
+    if letter.kind is LetterKind.LAUNCHER:
+        data["listeners"] = [
+            {"folder": each.checkout or each.repository, "subject": store.threads.get(each.thread_id).subject}
+            for each in store.listeners.running()
+        ]
     if session and data.get("lists_jobs"):
         data["jobs"] = [job.text for job in session.background.jobs if not job.is_agent]
     untold = store.requests.untold_in(session) if session else []
@@ -62,7 +68,8 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
         data["said"] = reports.excerpt(hosts.of(session).words_before_a_call(session))
     notes = session.told.notes if session else ()
     if session and notes:
-        data |= {"notes": list(notes), "at_the_desk": resumption(session).get("command")}
+        command = None if session.route.listener else resumption(session).get("command")
+        data |= {"notes": list(notes), "at_the_desk": command}
     if letter.kind is LetterKind.STATUS:
         listed = itertools.zip_longest(data["sessions"], data.get("threads", []))
         data["sessions"] = [_placed(store, config, *each) for each in listed]

@@ -19,6 +19,7 @@ VERBS = (
     "run",
     "listen",
     "attach",
+    "tidy",
     "status",
     "forget",
     "log",

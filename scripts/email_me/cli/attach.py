@@ -12,7 +12,6 @@ from email_me.errors import UserError
 from email_me.letters.characters import one_line
 from email_me.listener import SANDBOXES, profile, tasks
 from email_me.listener.tasks import Task
-from email_me.model.thread import Progress
 from email_me.sessions import listeners
 from email_me.store import Store, bells
 from email_me.ways.headless import Headless
@@ -28,7 +27,7 @@ def command(name: str | None) -> None:
         listeners.tend(store)
         if not name:
             return _list(store)
-        code = _open(store, _find(name))
+        code = _open(store, tasks.find(name, tasks.every()))
     sys.exit(code)
 
 
@@ -38,37 +37,17 @@ def _list(store: Store) -> None:
         began = time.strftime("%b %d %H:%M", time.localtime(task.created_at))
         words = one_line(task.words, SHOWN_CHARACTERS)
         click.echo(
-            f"{task.id}  {_state(store, task):8}  {task.host:6}  {began}  {words}\n    {task.worktree}"
+            f"{task.id}  {tasks.state(store, task):8}  {task.host:6}  {began}  {words}\n    {task.worktree}"
         )
     if not found:
         click.echo("No sessions. Run `email-me listen` in a repository, and mail it a task.")
-
-
-def _find(name: str) -> Task:
-    """By the start of its id, or by its branch as a mail's subject shows it."""
-    wanted = name.strip().lower()
-    found = [task for task in tasks.every() if task.id.startswith(wanted) or task.branch == wanted]
-    if len(found) != 1:
-        raise UserError(
-            f"{'Several sessions' if found else 'No sessions'} match {name!r}. See `email-me attach`."
-        )
-    return found[0]
-
-
-def _state(store: Store, task: Task) -> str:
-    session = next(iter(store.sessions.named(task.id)), None)
-    if bells.listening(Headless.attached_bell(task.id)):
-        return "attached"
-    if session and (session.in_a_turn or store.inbox.any_of(session, Progress.HANDED)):
-        return "working"
-    return "idle" if session and session.armed else "ended"
 
 
 def _open(store: Store, task: Task) -> int:
     sandbox, settings = SANDBOXES[task.host], config.load().listen
     profile.check(sandbox, settings)
     with store.transaction():
-        if (state := _state(store, task)) == "working":
+        if (state := tasks.state(store, task)) == "working":
             raise UserError(f"A mailed turn is running in {task.id}. Wait for its report, or reply /stop.")
         if state == "attached":
             raise UserError(f"{task.id} is open in another terminal. Close it there first.")

@@ -2,6 +2,7 @@
 
 import shlex
 import signal
+from pathlib import PurePath
 from typing import Any
 
 from email_me.letters import files, requests
@@ -29,6 +30,7 @@ def report(page: Page) -> None:
     page.add("quote", data.get("instruction"), "label_instruction")
     page.add("fact", page.duration(data.get("seconds")), "label_took")
     page.add("fact", data.get("worktree"), "label_worktree")
+    _review(page)
     for message in _earlier(page):
         page.add("markdown", message, "label_earlier")
     page.invite("invite_continue", *_CONTROLS)
@@ -109,12 +111,39 @@ def controls(page: Page) -> None:
 def launcher(page: Page) -> None:
     data = page.data
     page.open("", page.say("launcher_headline"))
+    page.add("aside", page.say("launcher_from_head") * bool(data.get("uncommitted")))
     page.add("markdown", page.say("launcher_how"))
+    page.add("hint", page.say("launcher_kept") * bool(data.get("lasting")))
     page.add("fact", data.get("folder"), "label_folder")
     page.add("fact", data.get("host"), "label_host")
+    _listeners(page)
     for word in data.get("profile") or []:
         page.add("item", page.tell(word), "label_profile")
     page.invite("invite_task", "/status")
+
+
+def _listeners(page: Page) -> None:
+    """A link for each repository that takes tasks, where there are several."""
+    shown, ours = page.data.get("listeners") or [], page.unscrubbed.get("listeners") or []
+    folders = [PurePath(each["folder"]) for each in shown]
+    names = [folder.name for folder in folders]
+    for number, (folder, own) in enumerate(zip(folders, ours, strict=True) if len(shown) > 1 else ()):
+        name = folder.name if names.count(folder.name) == 1 else str(folder)
+        link = Link(one_line(name, MAX_ITEM), page.envelope.mailto(own["subject"]))
+        page.blocks.append(Block("link", "", "" if number else page.say("label_new_task_in"), link=link))
+
+
+def _review(page: Page) -> None:
+    if review := page.data.get("review"):
+        checkout, branch, task = (shlex.quote(review[name]) for name in ("checkout", "branch", "task"))
+        steps = (
+            f"cd {checkout}",
+            f"git diff HEAD...{branch}",
+            f"git merge {branch}",
+            f"email-me tidy {task}",
+        )
+        page.add("code", "\n".join(steps), "label_review", "bash")
+        page.add("hint", page.say("review_uncommitted") * bool(page.data.get("uncommitted")))
 
 
 def _earlier(page: Page) -> list[Any]:

@@ -55,6 +55,13 @@ def paths_for(task: Task, settings: Listen, sandboxes: Iterable[Sandbox]) -> lis
     return sorted(rule for path in real if real.isdisjoint(path.parents) for rule in _as_rules(path))
 
 
+def pointing_variables() -> dict[str, str]:
+    """Those of this process that say where secrets are. A listener without them would hide less."""
+    names = "|".join([_SECRETS_BY_VARIABLE, *(name for name, _ in _SECRETS_BY_FOLDER)])
+    found = matching(names, os.environ).items()
+    return {name: value for name, value in found if any(map(os.path.isabs, value.split(os.pathsep)))}
+
+
 def at_home() -> list[Path]:
     """Under WSL, in each Windows home too. Hiding those whole would hide the repositories in them."""
     names = [*_SECRETS_AT_HOME.split(), *(f"Library/Application Support/{each}" for each in _MAC_BROWSERS)]

@@ -1,14 +1,17 @@
 """The listener's life: mail the launcher, start a turn for whatever is queued, and end it all at the end."""
 
 import contextlib
+import functools
 import os
 import signal
 import subprocess
 from collections.abc import Iterator
 
 from email_me import git, hosts, letters, program
+from email_me.config import Config
 from email_me.letters.characters import one_line
 from email_me.listener import profile
+from email_me.listener.tasks import Repository
 from email_me.listener.turn import Listener, Turn
 from email_me.model.letter import Content, LetterKind
 from email_me.model.reasons import Ending, News
@@ -23,38 +26,59 @@ SHOWN_CHARACTERS = 70
 LEAVE_SECONDS = 10
 
 
-def serve(store: Store, listener: Listener, host: str, deadline: float) -> None:
-    with store.transaction():
-        launcher = _launch(store, listener, host, deadline)
-        # Before the commit, or the listener would count as dead.
-        bell = bells.Bell(bells.of_listener(launcher.id))
-    turns: dict[int, Turn] = {}
+class Turns:
+    """The latest turn of each of one listener's sessions."""
 
-    def start(session: Session, ref: str) -> None:
+    def __init__(self, store: Store, launcher_id: int) -> None:
+        self._store, self._launcher_id = store, launcher_id
+        self._turns: dict[int, Turn] = {}
+
+    def watch(self) -> bool:
+        """Pass on any stop. True while a turn runs."""
+        running = [each for each in self._store.sessions.of_listener(self._launcher_id) if each.in_a_turn]
+        for session in running:
+            _watch(self._store, session, self._turns[session.id])
+        return bool(running)
+
+    def start_queued(self, listener: Listener) -> None:
+        for session in self._store.sessions.of_listener(self._launcher_id):
+            deliver.deliver(self._store, session, Headless(functools.partial(self._start, listener)))
+
+    def end(self) -> None:
+        for turn in self._turns.values():
+            turn.cancel(Ending.LISTENER_ENDED)
+        for turn in self._turns.values():
+            turn.thread.join(LEAVE_SECONDS)
+
+    def _start(self, listener: Listener, session: Session, ref: str) -> None:
+        store = self._store
         with store.transaction():
             instruction = store.inbox.find(ref)
             if instruction is None or instruction.state is not Progress.HANDED:
                 return  # a stop came first
             deliver.received(store, store.sessions.set_message(session, ""), instruction, Headless())
         listener.show(f"{session.host_id}  Begun: {one_line(instruction.text, SHOWN_CHARACTERS)}")
-        turns[session.id] = Turn(listener, session, instruction)
+        self._turns[session.id] = Turn(listener, session, instruction)
 
-    news = News.LISTENER_DIED
-    with _warden(listener.tag), bell, _signals(bell) as signals:
+
+def serve(store: Store, listener: Listener, host: str, deadline: float) -> None:
+    facts = launcher_facts(listener.repository, listener.config, host)
+    with store.transaction():
+        launcher = open_launcher(store, listener.repository, listener.config, host, listener.tag)
+        store.outbox.add(launcher, LetterKind.LAUNCHER, facts | {"deadline": deadline})
+        # Before the commit, or the listener would count as dead.
+        bell = bells.Bell(bells.of_listener(launcher.id))
+    turns, news = Turns(store, launcher.id), News.LISTENER_DIED
+    with warden(listener.tag), bell, signals(bell) as received:
         try:
             for _ in waiting.wakings(store, bell, deadline):
-                if signals or store.now() >= deadline or store.threads.get(launcher.id).closed:
+                if received or store.now() >= deadline or store.threads.get(launcher.id).closed:
                     break
-                for session in store.sessions.of_listener(launcher.id):
-                    if session.in_a_turn:
-                        _watch(store, session, turns[session.id])
-                    deliver.deliver(store, session, Headless(start))
-            news = News.LISTENER_INTERRUPTED if signals else News.LISTENER_EXPIRED
+                turns.watch()
+                turns.start_queued(listener)
+            news = News.LISTENER_INTERRUPTED if received else News.LISTENER_EXPIRED
         finally:
-            for turn in turns.values():
-                turn.cancel(Ending.LISTENER_ENDED)
-            for turn in turns.values():
-                turn.thread.join(LEAVE_SECONDS)
+            turns.end()
             with store.transaction():
                 closed_here = listeners.close(store, launcher.id, news)
             if closed_here:  # after `bridge stop`, the bridge stays stopped
@@ -66,6 +90,7 @@ def clear_up(store: Store, tag: str) -> None:
     end_processes(tag)
     listeners.tend(store)
     waiting.summon(store)
+    bells.ring(bells.UPKEEP)  # the bridge starts a kept one again
 
 
 def _watch(store: Store, session: Session, turn: Turn) -> None:
@@ -76,25 +101,27 @@ def _watch(store: Store, session: Session, turn: Turn) -> None:
         turn.cancel(Ending.CANCELLED)
 
 
-def _launch(store: Store, listener: Listener, host: str, deadline: float) -> Thread:
-    repository, remote = listener.repository, listener.config.remote
+def open_launcher(store: Store, repository: Repository, config: Config, host: str, tag: str) -> Thread:
     launcher = store.threads.open(ThreadKind.LAUNCHER)
-    store.listeners.add(launcher, host, repository.name, listener.tag)
+    store.listeners.add(launcher, host, repository.name, tag, repository.checkout, repository.git_folder)
     subject = letters.subject(
         key=launcher.key,
-        language=remote.language,
-        machine=remote.machine,
+        language=config.remote.language,
+        machine=config.remote.machine,
         kind="launcher",
         repository=git.place(repository.checkout).repository,
     )
-    entries, fields = profile.described(listener.config.listen, repository, remote.language)
-    facts: Content = {"folder": repository.checkout, "host": hosts.AGENTS[host].title, "deadline": deadline}
-    store.outbox.add(launcher, LetterKind.LAUNCHER, facts | fields | {"profile": entries})
     return store.threads.set_subject(launcher, subject)
 
 
+def launcher_facts(repository: Repository, config: Config, host: str) -> Content:
+    entries, fields = profile.described(config.listen, repository, config.remote.language)
+    facts: Content = {"folder": repository.checkout, "host": hosts.AGENTS[host].title, "profile": entries}
+    return facts | fields | {"uncommitted": repository.has_uncommitted_work}
+
+
 @contextlib.contextmanager
-def _warden(tag: str) -> Iterator[None]:
+def warden(tag: str) -> Iterator[None]:
     """A shell that waits on a pipe from us. If it closes with no word, we were killed."""
     clearing_up = [*program.argv(), "listen", "--clear-up", tag]
     with subprocess.Popen(
@@ -111,7 +138,7 @@ def _warden(tag: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _signals(bell: bells.Bell) -> Iterator[list[int]]:
+def signals(bell: bells.Bell) -> Iterator[list[int]]:
     received: list[int] = []
 
     def note(number: int, _frame: object) -> None:

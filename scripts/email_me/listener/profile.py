@@ -50,15 +50,21 @@ def check(sandbox: Sandbox, settings: Listen) -> None:
 
 def described(settings: Listen, repository: Repository, language: str) -> tuple[list[str], Content]:
     """Entries in `letters/words/`, and the fields that fill them."""
+    setup = settings.setup_command if repository.trusted else ""
     entries = [
-        *("profile_writes", "profile_reads", "profile_environment"),
+        *("profile_writes", "profile_reads"),
+        *["profile_unreadable"] * bool(settings.unreadable),
+        "profile_environment",
         "profile_network" if settings.network_domains else "profile_no_network",
         "profile_mcp" if settings.mcp_servers else "profile_no_mcp",
         "profile_trusted" if repository.trusted else "profile_untrusted",
+        *["profile_setup"] * bool(setup),
         *("profile_text", "profile_limits", "profile_kept"),
     ]
     return entries, {
         "domains": ", ".join(settings.network_domains),
+        "unreadable": ", ".join(settings.unreadable),
+        "setup": setup,
         "servers": ", ".join(settings.mcp_servers),
         "tool_calls": settings.max_tool_calls,
         "model_requests": settings.max_model_requests,

@@ -14,7 +14,10 @@ from email_me import git, paths
 from email_me.errors import UserError
 from email_me.hosts.sandbox import Sandbox
 from email_me.model.session import Session
+from email_me.model.thread import Progress
 from email_me.sessions import listeners
+from email_me.store import Store, bells
+from email_me.ways.headless import Headless
 
 ASK_SECONDS = 20
 WORK_SECONDS = 600
@@ -25,6 +28,10 @@ class Repository(NamedTuple):
     checkout: str
     git_folder: str
     trusted: bool
+
+    @property
+    def has_uncommitted_work(self) -> bool:
+        return bool(listeners.has_uncommitted_work(self.checkout, ASK_SECONDS))
 
     @property
     def name(self) -> str:
@@ -55,7 +62,7 @@ class Task(NamedTuple):
 
     @property
     def branch(self) -> str:
-        return _branch(self.id)
+        return listeners.branch_of(self.id)
 
     @property
     def ref_folders(self) -> list[Path]:
@@ -93,16 +100,41 @@ def load(task_id: str) -> Task | None:
     return Task(**record | {"repository": Repository(**record["repository"])})
 
 
-def every() -> list[Task]:
-    """Those whose worktree is still there, oldest first."""
+def recorded() -> list[Task]:
+    """Oldest first."""
     found = filter(None, (load(file.parent.name) for file in listeners.tasks_folder().glob("*/task.json")))
-    return sorted((task for task in found if Path(task.worktree).is_dir()), key=lambda task: task.created_at)
+    return sorted(found, key=lambda task: task.created_at)
+
+
+def every() -> list[Task]:
+    """Those whose worktree is still there."""
+    return [task for task in recorded() if Path(task.worktree).is_dir()]
+
+
+def find(name: str, among: list[Task]) -> Task:
+    """By the start of its id, or by its branch as a mail's subject shows it."""
+    wanted = name.strip().lower()
+    found = [task for task in among if wanted and (task.id.startswith(wanted) or task.branch == wanted)]
+    if len(found) != 1:
+        raise UserError(
+            f"{'Several sessions' if found else 'No sessions'} match {name!r}. See `email-me attach`."
+        )
+    return found[0]
+
+
+def state(store: Store, task: Task) -> str:
+    session = next(iter(store.sessions.named(task.id)), None)
+    if bells.listening(Headless.attached_bell(task.id)):
+        return "attached"
+    if session and (session.in_a_turn or store.inbox.any_of(session, Progress.HANDED)):
+        return "working"
+    return "idle" if session and session.armed else "ended"
 
 
 def create(repository: Repository, session: Session, host: str, words: str, now: float) -> Task:
     base = _head(repository)
     paths.private(Path(session.folder).parent)
-    adding = ("add", "--quiet", "-B", _branch(session.host_id), session.folder, base)
+    adding = ("add", "--quiet", "-B", listeners.branch_of(session.host_id), session.folder, base)
     added = git.run(repository.checkout, "worktree", *adding, timeout=WORK_SECONDS) is not None
     gitdir = added and git.run(session.folder, "rev-parse", "--absolute-git-dir", timeout=ASK_SECONDS)
     if not gitdir:
@@ -150,11 +182,6 @@ def pack_objects(repository: Repository) -> None:
     git.run(
         repository.checkout, "maintenance", "run", "--quiet", "--task=loose-objects", timeout=WORK_SECONDS
     )
-
-
-def _branch(task_id: str) -> str:
-    # A folder of its own among the refs, which is the only one that the agent can write.
-    return f"email-me/{task_id}/work"
 
 
 def _head(repository: Repository) -> str:

@@ -22,7 +22,7 @@ from email_me.letters import wording
 from email_me.listener import SANDBOXES, choice, profile, tasks
 from email_me.listener.tasks import Repository, Task
 from email_me.model.letter import Content
-from email_me.model.reasons import Ending, News
+from email_me.model.reasons import Ending, News, Note
 from email_me.model.session import Session, Snapshots
 from email_me.model.thread import Instruction
 from email_me.sessions import listeners, reports
@@ -92,6 +92,8 @@ class Turn:
         if chosen.effort not in ("", *sandbox.efforts):
             raise UserError(f"{sandbox.host.title} has these efforts: {', '.join(sandbox.efforts)}.")
         task = tasks.load(self._session.host_id) or self._create(chosen)
+        if task.repository != self._listener.repository:  # an earlier run's trust is not this one's
+            task = task._replace(repository=self._listener.repository).save()
         tasks.secure(task)
         rules = profile.of(task, sandbox, self._settings, **{TAG_VARIABLE: self._tag})
         if not task.set_up:
@@ -118,12 +120,17 @@ class Turn:
         task = tasks.create(
             self._listener.repository, self._session, chosen.host, chosen.task, self._store.now()
         )
+        leaves_work_out = task.repository.has_uncommitted_work
         with self._store.transaction():
             sessions, session = self._store.sessions, self._session
             sessions.set_place(session, task.host, session.folder)
             sessions.set_route(session, session.route._replace(gitdir=task.gitdir), session.way)
+            if leaves_work_out:
+                sessions.set_told(session, session.told._replace(notes=(Note.FROM_HEAD.code,)))
             self._session = sessions.set_snapshots(session, Snapshots(task.base, task.base))
         self._listener.show(f"{task.id}  {task.branch} in {task.worktree}")
+        if leaves_work_out:
+            self._listener.show(f"{task.id}  {wording.say(Note.FROM_HEAD.code, 'en')}")
         return task
 
     def _set_up(self, task: Task, rules: Profile) -> None:

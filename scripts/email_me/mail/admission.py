@@ -13,6 +13,7 @@ from email_me.mail import admit, read
 from email_me.mail.headers import KEY_CARRIERS, Headers, digest
 from email_me.mail.watch import Arrival
 from email_me.model.reason import Reason
+from email_me.model.reasons import Closure
 from email_me.model.refusals import Ignored, Refusal
 from email_me.model.thread import Reply, Thread, ThreadKind
 from email_me.store import Store
@@ -92,7 +93,8 @@ def judge(
     if refusal not in (Ignored.OURS, Ignored.AUTOMATIC) and ledger.has_seen(mail.fingerprints()):
         refusal = Ignored.SEEN
     if not refusal and thread:
-        refusal = Refusal.TWO_KEYS if _is_ambiguous(mail, threads) else thread.closed
+        closed = None if thread.closed is Closure.TASK_PAUSED else thread.closed  # a reply may reopen it
+        refusal = Refusal.TWO_KEYS if _is_ambiguous(mail, threads) else closed
     if not refusal and arrival.mail.size > admit.MAX_MAIL_BYTES:
         refusal = Refusal.TOO_LARGE
     raw = b"" if refusal else body()

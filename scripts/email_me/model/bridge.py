@@ -3,6 +3,8 @@
 from enum import StrEnum, auto
 from typing import NamedTuple
 
+from email_me.model.letter import Json
+
 
 class Service(StrEnum):
     IMAP = auto()
@@ -51,11 +53,23 @@ class Place(NamedTuple):
     read_at: float
 
 
+class Kept(NamedTuple):
+    """What `listen --keep` recorded."""
+
+    trusted: bool
+    terms: Json  # the profile that was confirmed
+    launch: Json  # the environment of that shell, less its secrets
+    waits: bool = False  # the profile has changed since, and the owner has been told
+
+
 class Listening(NamedTuple):
-    """One run of `email-me listen`."""
+    """One run of `email-me listen`. A kept one outlasts its processes."""
 
     thread_id: int
     key: str
     host: str
     repository: str
     tag: str  # borne by every process of its turns
+    checkout: str
+    git_folder: str
+    kept: Kept | None

@@ -74,6 +74,7 @@ class Content(TypedDict, total=False):
     jobs: list[str]
     ending: Ending
     worktree: str
+    review: dict[str, str]  # a task's id and branch, and the checkout to merge it in
     files: list[str]
     wait: bool
     # A command
@@ -97,6 +98,10 @@ class Content(TypedDict, total=False):
     # A listener's first mail
     host: str
     profile: list[str]
+    lasting: bool  # it is kept
+    uncommitted: bool
+    unreadable: str
+    setup: str
     domains: str
     servers: str
     tool_calls: int

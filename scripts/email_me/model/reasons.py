@@ -30,6 +30,8 @@ class Unrun(Reason):
     NEEDS_A_THREAD = auto()
     TOO_MANY_SESSIONS = auto()
     TOO_MANY_QUEUED = auto()
+    PROFILE_CHANGED = auto()
+    LISTENER_UNABLE = auto()
 
 
 class Delay(Reason):
@@ -53,6 +55,8 @@ class Closure(Reason):
     ONCE_SPENT = auto()
     ENDED = auto()
     LISTENER_ENDED = auto()
+    TASK_PAUSED = auto()  # until a listener runs in its repository again
+    TASK_REMOVED = auto()
     OFFER_LAPSED = auto()
 
 
@@ -133,6 +137,8 @@ class News(Reason):
     LISTENER_EXPIRED = auto()
     LISTENER_DIED = auto()
     LISTENER_STOPPED = auto()
+    PROFILE_CHANGED = auto()
+    TASK_CLOSED = auto()
 
 
 class Caveat(Reason):
@@ -167,6 +173,7 @@ class Note(Reason):
     REVIVED = auto()
     COPIED = auto()
     ASKING_MODE = auto()
+    FROM_HEAD = auto()
 
 
 class Ending(Reason):
@@ -175,6 +182,7 @@ class Ending(Reason):
     DONE = auto()
     CANCELLED = auto()
     LISTENER_ENDED = auto()
+    RESTARTED = auto()
     TOOL_CALLS = auto()
     MODEL_REQUESTS = auto()
     TIME = auto()

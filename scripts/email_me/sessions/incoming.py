@@ -49,6 +49,10 @@ def _take(store: Store, config: Config, thread: Thread, reply: Reply) -> None:
     control, rest = answers.order(reply, store.blocks.knows) or (None, "")
     if thread.kind is ThreadKind.OFFER and not (thread.closed or reply.doubt) and reply.proved:
         thread = offers.take_up(store, config.remote, thread)
+    if thread.closed is Closure.TASK_PAUSED:
+        if not listeners.take_up(store, config, thread, reply.text, stop=control == "stop"):
+            return None
+        thread = store.threads.get(thread.id)
     if thread.closed:
         return notices.refuse(store, thread, thread.closed)
     if (ref := answers.retry(reply, store.blocks.knows)) is not None:

@@ -19,7 +19,7 @@ _WAS_HALTED = "[email-me: the user stopped your last turn by email. Its running 
 _RETRYABLE = (
     Unrun.TIMED_OUT, Unrun.NOT_WAITING, Unrun.INTERRUPTED, Unrun.HALTED, Unrun.TURN_FAILED, Unrun.ROUND_LIMIT,
     Unrun.STALE_OLD, Unrun.STALE_TYPED, Unrun.HOST_REFUSED, Unrun.NOT_REVIVED, Unrun.FOLDER_GONE, Unrun.GONE,
-    Unrun.TOO_MANY_SESSIONS, Unrun.TOO_MANY_QUEUED,
+    Unrun.TOO_MANY_SESSIONS, Unrun.TOO_MANY_QUEUED, Unrun.PROFILE_CHANGED, Unrun.LISTENER_UNABLE,
 )  # fmt: skip
 
 

@@ -48,7 +48,11 @@ class Threads(NumberedTable[Thread]):
         return bool(latest and latest.mails and not latest.closed)
 
     def oldest_open(self) -> Thread | None:
-        return self._first("closed = '' ORDER BY id")
+        """The key of a paused task may work again, so it counts."""
+        return self._first("closed IN ('', ?) ORDER BY id", Closure.TASK_PAUSED.code)
+
+    def reopen(self, thread: Thread) -> Thread:
+        return self._update(thread.id, closed="")
 
     def close(self, thread: Thread, closure: Closure) -> None:
         self._update(thread.id, closed=closure.code)
@@ -74,8 +78,11 @@ class Threads(NumberedTable[Thread]):
         untried = "SELECT thread_id FROM outbox WHERE state = 'unsent' AND attempts = 0"
         owed = "SELECT reply_thread FROM sessions WHERE reply_thread IS NOT NULL"
         self._db.run(f"UPDATE threads SET used_at = ? WHERE id IN ({untried})", self._db.now())
+        needed = f"{owed} UNION SELECT thread_id FROM listeners"
         self._delete(
-            f"used_at < ? AND (kind != ? OR closed != '') AND id NOT IN ({owed})", before, ThreadKind.SESSION
+            f"used_at < ? AND (kind != ? OR closed != '') AND id NOT IN ({needed})",
+            before,
+            ThreadKind.SESSION,
         )
 
     def _record(self, row: sqlite3.Row) -> Thread:

@@ -176,9 +176,12 @@ CREATE TABLE listeners (
     key TEXT NOT NULL,
     host TEXT NOT NULL,
     repository TEXT NOT NULL,
-    tag TEXT NOT NULL
+    tag TEXT NOT NULL,
+    checkout TEXT NOT NULL DEFAULT '',
+    git_folder TEXT NOT NULL DEFAULT '',
+    kept JSON
 );
-INSERT INTO listeners
+INSERT INTO listeners (thread_id, key, host, repository, tag)
 SELECT threads.id, key, json_extract(value, '$.host'), json_extract(value, '$.repository'), json_extract(value, '$.tag')
 FROM facts JOIN threads ON name = 'listener ' || threads.id;
 CREATE TABLE profiles (git_folder TEXT PRIMARY KEY, rules JSON NOT NULL);
