@@ -13,8 +13,8 @@ from listener.listening import says, worktree_of
 
 
 @pytest.fixture
-def keeping(claude, machine):
-    yield claude
+def keeping(request, make, machine):
+    yield make(getattr(request, "param", "claude"))
     machine.run("bridge", "stop")
 
 
@@ -66,8 +66,8 @@ def test_a_changed_profile_waits_for_the_keyboard(keeping, machine, phone):
     assert "No service runs" in keeping.keep()
     first = keeping.launcher
     machine.configure(listen={"max_sessions": 3})
-    assert says(phone.receive("profile has changed, so"), "listen --keep --host claude")
     phone.reply(first, "look around")
+    assert says(phone.receive("profile has changed, so"), "listen --keep --host claude")
     returned = phone.receive("Confirm it at the keyboard")
     assert "Add --yes" in keeping.run("listen", "--keep").stderr
     assert "has changed" in states(machine)[0] and not keeping.api.requests
@@ -78,6 +78,7 @@ def test_a_changed_profile_waits_for_the_keyboard(keeping, machine, phone):
     assert sum("profile has changed, so" in text for text in phone.texts()) == 1
 
 
+@pytest.mark.parametrize("keeping", ["codex"], indirect=True)
 def test_each_kept_repository_has_a_link_and_ends_alone(keeping, machine, phone):
     other = keeping.agent.folder / "other one"
     keeping.git("clone", "-q", ".", other)
@@ -87,7 +88,8 @@ def test_each_kept_repository_has_a_link_and_ends_alone(keeping, machine, phone)
         re.findall(r"(?m)^(repo|other one): <mailto:[^?]+\?subject=([^>]+)", text_of(keeping.launcher))
     )
     phone.write(unquote(links["repo"]), "in the first")
-    assert worktree_of(keeping.report()).name == "repo"
+    report = keeping.report()
+    assert worktree_of(report).name == "repo" and says(report, "the agent finished")
 
     other.rename(other.with_name("moved"))
     phone.write(unquote(links["other one"]), "in the second")

@@ -27,7 +27,7 @@ _LOGINS = r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|AWS|AZURE)_\w+|(?i:\w+_proxy)"
 
 
 def keep(store: Store, repository: Repository, settings: Config, host: str) -> None:
-    """Record a profile that was just confirmed, and wait until it listens. A second time, its thread stays."""
+    """Record a confirmed profile, and wait until it listens. One that was kept before keeps its thread."""
     launch = environment.recorded(os.environ)
     launch["environment"] |= matching(_PROVIDER_SETTINGS, os.environ) | hidden.pointing_variables()
     kept = Kept(repository.trusted, _terms(settings, repository), launch)
