@@ -32,6 +32,9 @@ class Unrun(Reason):
     TOO_MANY_QUEUED = auto()
     PROFILE_CHANGED = auto()
     LISTENER_UNABLE = auto()
+    NO_CHORES = auto()
+    NOT_ALONE = auto()
+    ONLY_COMPACTS = auto()
 
 
 class Delay(Reason):
@@ -83,6 +86,8 @@ class Answer(Reason):
     WRONG_THREAD = auto()
     NOTHING_TO_RETRY = auto()
     RETRIED_ALREADY = auto()
+    COMPACTED = auto()
+    CLEARED = auto()
     DISARMED = auto()
     DISARMED_UNRUN = auto()
     HALTED = auto()
@@ -133,6 +138,7 @@ class News(Reason):
     STORE_DAMAGED = auto()
     SETUP = auto()
     TURN_BEGUN = auto()
+    STILL_WORKING = auto()
     LISTENER_INTERRUPTED = auto()
     LISTENER_EXPIRED = auto()
     LISTENER_DIED = auto()
