@@ -1,5 +1,6 @@
 """A listener that is kept, and a task that outlasts its listener."""
 
+import contextlib
 import re
 import signal
 from urllib.parse import unquote
@@ -27,7 +28,7 @@ def lose_power(listening, the_service):
     doomed = [psutil.Process(the_service.pid), listener, *listener.children(recursive=True)]
     for number in (signal.SIGSTOP, signal.SIGKILL):
         for process in doomed:
-            if process.is_running():
+            with contextlib.suppress(psutil.NoSuchProcess):
                 process.send_signal(number)
     eventually(lambda: has_ended(the_service.pid) and has_ended(listener.pid))
 
@@ -72,9 +73,11 @@ def test_a_changed_profile_waits_for_the_keyboard(keeping, machine, phone):
     assert "Add --yes" in keeping.run("listen", "--keep").stderr
     assert "has changed" in states(machine)[0] and not keeping.api.requests
 
-    keeping.keep()
-    assert keeping.launcher["Subject"].endswith(first["Subject"]) and states(machine) == ["kept, listening"]
+    keeping.keep(env=keeping.agent.env | {"KUBECONFIG": "/etc/clusters"})
+    assert keeping.launcher["Subject"].endswith(first["Subject"])
     assert says(keeping.turn("/retry", after=returned), "look around")
+    assert states(machine) == ["kept, listening"]
+    assert keeping.kept()[0].environ()["KUBECONFIG"] == "/etc/clusters", "or it would not hide that"
     assert sum("profile has changed, so" in text for text in phone.texts()) == 1
 
 
