@@ -280,8 +280,8 @@ def test_shell_and_slash_commands_and_mentions_in_a_mail_are_only_text(either):
     outside.write_text("outside-words")
     either.commit({"inside.txt": "inside-words"})
     report = either.start().turn(f"!touch ran @{outside} @inside.txt")
-    either.turn("/compact", after=report)
-    assert either.agent.heard(f"!touch ran @{outside} @inside.txt") and either.agent.heard("/compact")
+    either.turn("/review", after=report)
+    assert either.agent.heard(f"!touch ran @{outside} @inside.txt") and either.agent.heard("/review")
     assert "-words" not in either.sent().replace("key-words", "")
     assert not (worktree_of(report) / "ran").exists()
 
