@@ -30,6 +30,8 @@ class Unrun(Reason):
     NEEDS_A_THREAD = auto()
     TOO_MANY_SESSIONS = auto()
     TOO_MANY_QUEUED = auto()
+    PROFILE_CHANGED = auto()
+    LISTENER_UNABLE = auto()
     NO_CHORES = auto()
     NOT_ALONE = auto()
     ONLY_COMPACTS = auto()
@@ -56,6 +58,8 @@ class Closure(Reason):
     ONCE_SPENT = auto()
     ENDED = auto()
     LISTENER_ENDED = auto()
+    TASK_PAUSED = auto()  # until a listener runs in its repository again
+    TASK_REMOVED = auto()
     OFFER_LAPSED = auto()
 
 
@@ -139,6 +143,8 @@ class News(Reason):
     LISTENER_EXPIRED = auto()
     LISTENER_DIED = auto()
     LISTENER_STOPPED = auto()
+    PROFILE_CHANGED = auto()
+    TASK_CLOSED = auto()
 
 
 class Caveat(Reason):
@@ -173,6 +179,7 @@ class Note(Reason):
     REVIVED = auto()
     COPIED = auto()
     ASKING_MODE = auto()
+    FROM_HEAD = auto()
 
 
 class Ending(Reason):
@@ -181,6 +188,7 @@ class Ending(Reason):
     DONE = auto()
     CANCELLED = auto()
     LISTENER_ENDED = auto()
+    RESTARTED = auto()
     TOOL_CALLS = auto()
     MODEL_REQUESTS = auto()
     TIME = auto()
