@@ -58,6 +58,7 @@ class Remote(NamedTuple):
     approvals: bool = True
     resume_hours: int = 48
     quiet_seconds: int = 60
+    progress_seconds: int = 300
     continue_after_limit: bool = True
     reach: str = "armed"
     mails_per_hour: int = 60

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import psutil
 
 from email_me import git, hosts, letters, paths, scrub
+from email_me.bridge import seeing
 from email_me.config import Config
 from email_me.mail import read
 from email_me.model.letter import Json, Letter, LetterKind
@@ -46,6 +47,8 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
         _hide_its_secrets(session)
     if session and letter.kind in (LetterKind.REPORT, LetterKind.DIFF) and listeners.leads_home(session):
         snapshot = _add_changes(data, session, with_patch=letter.kind is LetterKind.DIFF)
+    if session:
+        data |= seeing.additions(store, config, letter.kind, data, session)
     if session and data.get("lists_jobs"):
         data["jobs"] = [job.text for job in session.background.jobs if not job.is_agent]
     untold = store.requests.untold_in(session) if session else []
@@ -66,6 +69,9 @@ def write(store: Store, config: Config, letter: Letter) -> Written:
     if letter.kind is LetterKind.STATUS:
         listed = itertools.zip_longest(data["sessions"], data.get("threads", []))
         data["sessions"] = [_placed(store, config, *each) for each in listed]
+        data["runs"] = [
+            _linked(store, config, run) for run in data.get("runs", []) if store.runs.find(run["id"])
+        ]
     envelope = letters.Envelope(
         address=config.account.address,
         owner=config.account.owner,
@@ -161,6 +167,10 @@ def _placed(store: Store, config: Config, described: Json, thread_id: int | None
         _open_request(store, config, store.requests.get(each)) for each in described.get("requests", [])
     ]
     return described | place | link | {"requests": [each for each in requests if each["data"]]}
+
+
+def _linked(store: Store, config: Config, run: Json) -> Json:
+    return run | {"subject": _subject(store, config, store.threads.get(store.runs.get(run["id"]).thread_id))}
 
 
 def _open_request(store: Store, config: Config, request: Request) -> Json:

@@ -1,5 +1,6 @@
 """email-me notify"""
 
+import re
 import sys
 from pathlib import Path
 
@@ -16,12 +17,32 @@ EXIT_STOP = 3
 EXIT_TIMEOUT = 4
 
 
-@click.command("notify", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+class Notify(click.Command):
+    """Text may begin with a dash, as a list or `-5` does. A word like an option is a mistake, unless after `--`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        literal = len(args) - args.index("--") - 1 if "--" in args else 0
+        rest = super().parse_args(ctx, args)
+        words = ctx.params["words"]
+        for word in words[: len(words) - literal]:
+            if option := re.fullmatch(r"(?s)(--?[A-Za-z][\w-]*)(=.*)?", word):
+                raise click.UsageError(
+                    f"No such option: {option[1]}. To send it as text, put `--` first.", ctx
+                )
+        return rest
+
+
+@click.command(
+    "notify", cls=Notify, context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]}
+)
 @click.argument("words", nargs=-1, metavar="[TEXT]")
 @click.option("--wait", is_flag=True, help="Wait for the reply, and print it.")
 @click.option("--timeout", type=click.FloatRange(0), metavar="SECONDS", help="[default: request_seconds]")
 @click.option("--attach", multiple=True, type=Path, metavar="FILE", help="Images are shown inline.")
-def command(words: tuple[str, ...], wait: bool, timeout: float | None, attach: tuple[Path, ...]) -> None:
+@click.option("--subject", default="", metavar="TEXT", help="Mail it in a thread of this name.")
+def command(
+    words: tuple[str, ...], wait: bool, timeout: float | None, attach: tuple[Path, ...], subject: str
+) -> None:
     """Mail TEXT, or else standard input, to the owner.
 
     Exit codes: 0 sent, queued or answered; 1 failed; 3 the reply was stop; 4 no reply in time.
@@ -36,9 +57,10 @@ def command(words: tuple[str, ...], wait: bool, timeout: float | None, attach: t
         session = notify.calling_session(store)
         note = notify.note(session, text, attach)
         if not wait:
-            return click.echo(notify.send(store, session, LetterKind.NOTE, note))
+            return click.echo(notify.send(store, session, LetterKind.NOTE, note, subject))
         seconds = settings.request_seconds if timeout is None else timeout
-        for request in notify.ask(store, session, note, seconds, by_agent=hosts.typed_by_an_agent("notify")):
+        by_agent = hosts.typed_by_an_agent("notify")
+        for request in notify.ask(store, session, note, seconds, by_agent=by_agent, title=subject):
             if request.decision is Decision.WORDS:
                 click.echo(request.words, color=True)
         if request.decision is Decision.WORDS:

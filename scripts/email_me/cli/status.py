@@ -10,7 +10,7 @@ from email_me import config, log
 from email_me.cli import terminal
 from email_me.errors import UserError
 from email_me.model.letter import Json, Summary
-from email_me.sessions import status, upkeep, waiting
+from email_me.sessions import runs, status, upkeep, waiting
 from email_me.store import Store, gate
 
 IGNORED_SHOWN = 5
@@ -35,6 +35,9 @@ def command(as_json: bool) -> None:
         click.echo(line(session))
     if not facts["sessions"]:
         click.echo("No session is armed.")
+    for run in facts["runs"]:
+        shown = terminal.visible(" ".join(run["command"].split()))[:SHOWN_CHARACTERS]
+        click.echo(f"Running since {_clock(run['since'])}, pid {run['pid']}: {shown} (in {run['folder']})")
     for request in facts["requests"]:
         click.echo(f"Open request: {request['kind']}, until {_clock(request['deadline'])}")
     for letter in facts["unsent"]:
@@ -76,7 +79,7 @@ def _catch_up(store: Store) -> None:
     if upkeep.needed(store) and not waiting.bridge_runs(store):
         with contextlib.suppress(UserError):  # the settings' fault is shown below
             upkeep.look_around(store, config.load().remote)
-            if store.sessions.any_active():
+            if store.sessions.any_active() or store.outbox.any_unsent():
                 waiting.summon(store)
 
 
@@ -91,6 +94,7 @@ def _facts(store: Store) -> Json:
         "bridge": bridge_facts(store),
         "all": gate.all_mode(),
         "sessions": [status.describe(store, session) for session in store.sessions.active()],
+        "runs": [runs.describe(store, run) for run in runs.running(store)],
         "requests": [{"kind": r.kind, "deadline": r.deadline} for r in store.requests.open()],
         "unsent": [{"kind": m.kind, "since": m.created_at, "error": m.error} for m in store.outbox.unsent()],
         "learnt": [block._asdict() for block in store.blocks.learnt()],

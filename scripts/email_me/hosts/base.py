@@ -188,6 +188,10 @@ class Host:
             return []
         return [terminal] if terminal else []
 
+    def job_writing(self, file: Path) -> str:
+        """The id of a job, if this is the file in which the host keeps its output."""
+        return ""
+
     def plan_at_the_end(self, session: Session) -> str:
         """At a Stop: a plan that the turn ended with, where that is not a request of its own."""
         return ""

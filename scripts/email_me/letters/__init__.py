@@ -7,7 +7,7 @@ import, since an update can delete the plugin's folder under a running bridge.
 from email.message import EmailMessage
 from typing import Any, NamedTuple
 
-from email_me.letters import answers, mime, news, render, requests
+from email_me.letters import answers, looks, mime, news, render, requests
 from email_me.letters.envelope import Envelope, subject
 from email_me.letters.page import Page
 from email_me.letters.wording import say
@@ -24,6 +24,7 @@ _KINDS = {
     LetterKind.DIFF: news.diff,
     LetterKind.HELP: news.controls,
     LetterKind.LAUNCHER: news.launcher,
+    **looks.KINDS,
     **requests.KINDS,
 }
 

@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import mimetypes
+import re
 from pathlib import Path
 
 # The scrubber loads its rules on first use, and by then an update may have deleted the plugin's folder.
@@ -16,13 +17,20 @@ from email_me.secret_files import holds_secrets
 
 MAX_TOTAL_BYTES = 15_000_000
 MAX_NAME = 120
+SNIFFED_BYTES = 8000
 # What every mail client can show. SVG is not among them, and can load from the network.
-_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_IMAGES = {
+    "png": rb"\x89PNG\r\n",
+    "jpeg": rb"\xff\xd8\xff",
+    "gif": rb"GIF8[79]a",
+    "webp": rb"(?s)RIFF.{4}WEBP",
+}
+_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def attach(page: Page, paths: list[str]) -> None:
     room = MAX_TOTAL_BYTES
-    for number, path in enumerate(map(Path, paths)):
+    for path in map(Path, paths):
         name = header_text(scrub(path.name), MAX_NAME)
         try:
             with path.open("rb") as file:
@@ -34,30 +42,47 @@ def attach(page: Page, paths: list[str]) -> None:
             page.add("aside", page.say("file_too_large", name=name, megabytes=MAX_TOTAL_BYTES // 1_000_000))
             continue
         room -= len(content)
-        kind = "image/webp" if path.suffix.lower() == ".webp" else mimetypes.guess_type(path.name)[0] or ""
-        if (scrubbed := _scrubbed(path, content)) is not None:
-            content = scrubbed
-            kind = kind if kind == "application/pdf" else "text/plain"
-        elif not kind.startswith(("image/", "application/", "audio/", "video/")):
-            kind = "application/octet-stream"
-        cid = f"{number}.{page.envelope.mark[1:]}@email-me" if kind in _IMAGES else ""
-        page.attachments.append(Attachment(name, kind, content, cid))
-        if cid:
-            page.add("image", name, extra=cid)
-        else:
-            page.add("item", name, "label_attached")
+        # A link may have any name.
+        real = path if holds_secrets(str(path)) else path.resolve()
+        put(page, as_attachment(page, str(real), content)._replace(name=name))
 
 
-def _scrubbed(path: Path, content: bytes) -> bytes | None:
+def as_attachment(page: Page, path: str, content: bytes) -> Attachment:
+    kind = mimetypes.guess_type(Path(path).name)[0] or ""
+    if (scrubbed := _scrubbed(path, content)) is not None:
+        page.scrubbed |= scrubbed.count(HIDDEN.encode()) > content.count(HIDDEN.encode())
+        content, kind = scrubbed, kind if kind == "application/pdf" else "text/plain"
+    elif not kind.startswith(("image/", "application/", "audio/", "video/")):
+        kind = "application/octet-stream"
+    shown = image_type(content) if scrubbed is None else ""
+    cid = f"{len(page.attachments)}.{page.envelope.mark[1:]}@email-me" if shown else ""
+    return Attachment(header_text(scrub(Path(path).name), MAX_NAME), shown or kind, content, cid)
+
+
+def put(page: Page, file: Attachment, caption: str = "") -> None:
+    page.attachments.append(file)
+    if file.cid:
+        page.add("image", caption or file.name, extra=file.cid)
+    else:
+        page.add("item", file.name, "label_attached")
+
+
+def image_type(content: bytes) -> str:
+    return next((f"image/{kind}" for kind, start in _IMAGES.items() if re.match(start, content)), "")
+
+
+def is_text(content: bytes) -> bool:
+    """Git's test, whatever the name says. PowerShell writes text as UTF-16."""
+    return content.startswith(_UTF_16) or (b"\0" not in content[:SNIFFED_BYTES])
+
+
+def _scrubbed(name: str, content: bytes) -> bytes | None:
     """None for a binary file, which goes as it is."""
-    # A link may have any name.
-    name = str(path if holds_secrets(str(path)) else path.resolve())
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # as PowerShell writes text
+    if content.startswith(_UTF_16):
         with contextlib.suppress(UnicodeError):
             text = content.decode("utf-16")
             if "\0" not in text:
                 return scrub_file(name, text).encode()
-    # Git's test for text, whatever the name says.
-    if b"\0" not in content[:8000]:
+    if b"\0" not in content[:SNIFFED_BYTES]:
         return scrub_file(name, content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
     return HIDDEN.encode() if holds_secrets(name) else None

@@ -4,7 +4,7 @@ import shlex
 import signal
 from typing import Any
 
-from email_me.letters import files, requests
+from email_me.letters import files, looks, requests
 from email_me.letters.characters import one_line
 from email_me.letters.page import Attachment, Block, Link, Page
 from email_me.model.letter import LetterKind
@@ -24,6 +24,7 @@ def report(page: Page) -> None:
     page.add("aside", ending if page.outcome != "done" else "")
     page.add("markdown", (data.get("message") or "").strip("\n") or page.say("report_silent"))
     page.add("hint", ending if page.outcome == "done" else "")
+    looks.images(page)
     _changes(page)
     _items(page, "label_jobs", data.get("jobs"))
     page.add("quote", data.get("instruction"), "label_instruction")
@@ -31,7 +32,7 @@ def report(page: Page) -> None:
     page.add("fact", data.get("worktree"), "label_worktree")
     for message in _earlier(page):
         page.add("markdown", message, "label_earlier")
-    page.invite("invite_continue", *_CONTROLS)
+    page.invite("invite_continue", *_CONTROLS, *["/tail"] * bool(data.get("jobs")))
 
 
 def note(page: Page) -> None:
@@ -50,6 +51,8 @@ def note(page: Page) -> None:
 
 def run(page: Page) -> None:
     page.open("failed" if page.data["code"] else "done", _exit(page, page.data))
+    if page.data.get("stopped"):
+        page.open("ended", page.say("run_stopped"))
     _command(page, page.data)
     for earlier in _earlier(page):
         page.add("title", page.say("run_earlier", ending=_exit(page, earlier)))
@@ -86,6 +89,7 @@ def status(page: Page) -> None:
         if ours.get("subject"):
             link = Link(page.say("button_write"), page.envelope.mailto(f"Re: {ours['subject']}"))
             page.blocks.append(Block("link", "", link=link))
+    looks.list_runs(page)
     page.buttons.append(page.button("button_refresh", "/status"))
 
 

@@ -40,7 +40,7 @@ _SECRETS_BY_VARIABLE = (
 )
 
 
-def paths_for(task: Task, settings: Listen, sandboxes: Iterable[Sandbox]) -> list[Path]:
+def on_this_machine(sandboxes: Iterable[Sandbox]) -> list[Path]:
     # Our state holds every task, so those that start later are hidden too.
     found = [paths.home(), Path(f"/run/user/{os.getuid()}")]
     found += [path for each in sandboxes for path in each.secrets()]
@@ -49,6 +49,11 @@ def paths_for(task: Task, settings: Listen, sandboxes: Iterable[Sandbox]) -> lis
         found += [Path(os.environ.get(variable) or Path.home() / usual, name) for name in names.split()]
     for value in matching(_SECRETS_BY_VARIABLE, os.environ).values():
         found += map(Path, filter(os.path.isabs, value.split(os.pathsep)))
+    return found
+
+
+def paths_for(task: Task, settings: Listen, sandboxes: Iterable[Sandbox]) -> list[Path]:
+    found = on_this_machine(sandboxes)
     found += [Path(task.repository.checkout, os.path.expanduser(name)) for name in settings.unreadable]
     found += _in_repository(task.repository)
     real = {path.resolve() for path in found if os.path.isfile(path) or os.path.isdir(path)}

@@ -3,6 +3,7 @@
 from enum import IntEnum, StrEnum, auto
 from typing import Any, Literal, NamedTuple, TypedDict
 
+from email_me.model.looks import RunSummary
 from email_me.model.reason import Reason
 from email_me.model.reasons import Again, Caveat, Doing, Ending
 from email_me.model.request import Question
@@ -18,6 +19,9 @@ class LetterKind(StrEnum):
     NOTICE = auto()
     STATUS = auto()
     DIFF = auto()
+    GET = auto()
+    TAIL = auto()
+    RUNNING = auto()
     HELP = auto()
     LAUNCHER = auto()
     PERMISSION = auto()
@@ -80,6 +84,11 @@ class Content(TypedDict, total=False):
     command: str
     code: int
     tail: str
+    stopped: bool  # by the owner
+    lost: bool
+    briefly: bool
+    runs: list[RunSummary]
+    path: str  # after /get or /tail, as it was typed
     # A request
     tool: str
     input: Json

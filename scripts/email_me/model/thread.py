@@ -14,6 +14,8 @@ class ThreadKind(StrEnum):
     FRESH = auto()  # begun by the owner
     OFFER = auto()  # to a session that writing in it would arm
     LAUNCHER = auto()  # takes a listener's new tasks
+    RUN = auto()  # about a command of `email-me run`
+    NAMED = auto()  # by `--subject`
     MACHINE = auto()  # about no one session
 
 

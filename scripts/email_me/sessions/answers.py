@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 
 from email_me.model.request import AS_SHOWN
 from email_me.model.thread import Reply
-from email_me.sessions import blocks
+from email_me.sessions import blocks, looks
 from email_me.sessions.blocks import IsLearnt
 from email_me.sessions.consent import Stance, stance
 
-Control = Literal["stop", "/stop", "/status", "/diff", "/help"]
+Control = Literal["stop", "/stop", "/status", "/diff", "/help", "/get", "/tail"]
 STOPS = ("stop", "/stop")
 
 _CONTROLS: dict[str, Control] = {
@@ -50,16 +50,23 @@ class Consent(NamedTuple):
 def order(reply: Reply, is_learnt: IsLearnt) -> Order | None:
     """A control counts on the first line, or alone under a gateway's banner, whatever follows."""
     lines, signature = blocks.above_signature(reply.own or reply.unplaced)
-    at = next((at for at, line in enumerate(lines[:_BANNER_LINES]) if bare(line) in _CONTROLS), None)
+    at = next((at for at, line in enumerate(lines[:_BANNER_LINES]) if _control(line)), None)
     if at is None or (blocks.unknown_in(is_learnt, lines[:at]) and not _stands_alone(lines, at)):
         return None
-    control = _CONTROLS[bare(lines[at])]
-    if reply.doubt and control not in STOPS:
+    control, lines = _control(lines[at]), looks.unwrapped(lines, at)
+    if not control or (reply.doubt and control not in STOPS):
         return None
     footer = reply.unplaced.split("\n") if reply.own else []
     rest = blocks.unknown_in(is_learnt, lines[:at], lines[at + 1 :], footer)
     rest += blocks.paragraphs(signature) if blocks.has_a_condition(signature[:_BANNER_LINES]) else []
     return Order(control, "\n\n".join(rest))
+
+
+def path_in(reply: Reply) -> str:
+    """What follows the `/get` or `/tail` that `order` found."""
+    lines = blocks.above_signature(reply.own or reply.unplaced)[0]
+    found = (looks.on(looks.unwrapped(lines, at)[at]) for at in range(len(lines)))
+    return next(filter(None, found)).path
 
 
 def retry(reply: Reply, is_learnt: IsLearnt) -> str | None:
@@ -110,6 +117,10 @@ def bare(text: str) -> str:
         return ""
     visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
     return visible.casefold().strip().rstrip(".。!").strip()
+
+
+def _control(line: str) -> Control | None:
+    return look.control if (look := looks.on(line)) else _CONTROLS.get(bare(line))
 
 
 def _says_yes(line: str) -> bool:

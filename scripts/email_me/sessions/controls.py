@@ -6,7 +6,7 @@ from email_me.config import Remote
 from email_me.model.letter import Content, LetterKind
 from email_me.model.session import Session
 from email_me.model.thread import Thread
-from email_me.sessions import halts, offers, status
+from email_me.sessions import halts, offers, runs, status
 from email_me.sessions.answers import Control
 from email_me.store import Store
 
@@ -27,5 +27,6 @@ def list_sessions(store: Store, remote: Remote, thread: Thread, **content: Unpac
     listed = [(session, store.threads.of(session)) for session in store.sessions.active()]
     listed += offers.listed(store, remote)
     content["sessions"] = [status.describe(store, session) for session, _ in listed]
+    content["runs"] = [runs.describe(store, run) for run in runs.running(store)]
     content["threads"] = [each.id for _, each in listed]
     store.outbox.add(thread, LetterKind.STATUS, content)

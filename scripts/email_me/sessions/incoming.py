@@ -14,6 +14,7 @@ from email_me.sessions import (
     controls,
     decisions,
     listeners,
+    looks,
     notices,
     offers,
     plans,
@@ -21,6 +22,7 @@ from email_me.sessions import (
     requests,
     responders,
     retries,
+    runs,
 )
 from email_me.store import Store
 
@@ -71,6 +73,12 @@ def _take(store: Store, config: Config, thread: Thread, reply: Reply) -> None:
     if thread.session_id is None:
         return _without_session(store, config, thread, control, rest)
     session = store.sessions.get(thread.session_id)
+    path = answers.path_in(reply) if control in looks.KINDS else ""
+    if control and not path and runs.obey(store, thread, control, rest):
+        return None
+    if control in looks.KINDS:
+        store.outbox.add(thread, looks.KINDS[control], {"path": path, "not_passed_on": rest})
+        return None
     if control:
         log.write(f"session {session.host_id}: {control} by mail")
         return controls.obey(store, thread, session, control, rest)

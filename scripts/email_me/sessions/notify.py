@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from email_me import hosts, keys, paths
@@ -12,6 +12,7 @@ from email_me.model.bridge import Service
 from email_me.model.letter import Content, Letter, LetterKind
 from email_me.model.request import Request, RequestKind, Subject
 from email_me.model.session import Session
+from email_me.model.thread import Thread
 from email_me.sessions import arming, holders, reports, requests, waiting
 from email_me.store import Store, bells
 
@@ -49,12 +50,25 @@ def note(session: Session, text: str, attachments: Sequence[Path] = ()) -> Conte
     return {"message": text, "files": [str(copy) for copy in copies]}
 
 
-def send(store: Store, session: Session, kind: LetterKind, content: Content) -> str:
+def send(store: Store, session: Session, kind: LetterKind, content: Content, subject: str = "") -> str:
     """Queue the mail and see it off. The result says whether it went."""
+    return see_off(store, lambda: add(store, session, thread_for(store, session, subject), kind, content))
+
+
+def thread_for(store: Store, session: Session, subject: str) -> Thread:
+    """A thread's subject is fixed, so another subject is another thread."""
+    return store.threads.about(session, reports.glance(subject)) if subject else store.threads.of(session)
+
+
+def add(store: Store, session: Session, thread: Thread, kind: LetterKind, content: Content) -> Letter:
+    replies = arming.takes_mail(store, session) and not thread.closed
+    return store.outbox.add(thread, kind, content | {"replies": replies})
+
+
+def see_off(store: Store, queued: Callable[[], Letter]) -> str:
     with bells.Bell(bells.SENT) as bell:
         with store.transaction():
-            replies = arming.takes_mail(store, session)
-            letter = store.outbox.add(store.threads.of(session), kind, content | {"replies": replies})
+            letter = queued()
         for _ in waiting.wakings(store, bell, store.now() + SEND_SECONDS):
             letter = store.outbox.get(letter.id)
             if letter.sent:
@@ -65,11 +79,11 @@ def send(store: Store, session: Session, kind: LetterKind, content: Content) -> 
 
 
 def ask(
-    store: Store, session: Session, note: Content, seconds: float, *, by_agent: bool
+    store: Store, session: Session, note: Content, seconds: float, *, by_agent: bool, title: str = ""
 ) -> Iterator[Request]:
     shown, subject = (
         note | {"wait": True},
-        Subject(by_agent=by_agent, summary=reports.glance(note["message"])),
+        Subject(by_agent=by_agent, summary=reports.glance(title or note["message"])),
     )
     return requests.ask(
         store, lambda: requests.open_request(store, session, RequestKind.NOTIFY, seconds, shown, subject)

@@ -7,7 +7,18 @@ from email_me.config import Remote
 from email_me.errors import UserError
 from email_me.model.session import Activity, Brake, Session
 from email_me.model.thread import Progress
-from email_me.sessions import arming, deliver, endings, halts, holders, limits, requests, revival, status
+from email_me.sessions import (
+    arming,
+    deliver,
+    endings,
+    halts,
+    holders,
+    limits,
+    requests,
+    revival,
+    runs,
+    status,
+)
 from email_me.store import Store, gate
 
 KEEP_SECONDS = 30 * 86400
@@ -34,6 +45,7 @@ def tend(store: Store, session: Session, remote: Remote) -> float | None:
 
 
 def look_around(store: Store, remote: Remote) -> None:
+    runs.tend(store)
     for session in store.sessions.active():
         session = holders.check(store, session, remote)
         if session.watched_at and not arming.watching(store, session):
@@ -49,6 +61,7 @@ def needed(store: Store) -> bool:
         store.sessions.any_active()
         or gate.all_mode()
         or store.listeners.running()
+        or store.runs.unended()
         or store.outbox.any_unsent()
         or store.requests.any_open()
         or store.inbox.any_under_way()

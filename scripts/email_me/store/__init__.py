@@ -25,6 +25,7 @@ from email_me.store.listeners import Listeners
 from email_me.store.mailbox import Cursors, Seen, Twins
 from email_me.store.outbox import Outbox
 from email_me.store.requests import Requests
+from email_me.store.runs import Runs
 from email_me.store.sessions import Sessions
 from email_me.store.table import Database
 from email_me.store.threads import Threads
@@ -128,6 +129,7 @@ class Store:
         self.outbox = Outbox(database)
         self.inbox = Inbox(database)
         self.requests = Requests(database)
+        self.runs = Runs(database)
         self.blocks = Blocks(database)
         self.cursors = Cursors(database)
         self.seen = Seen(database)

@@ -11,6 +11,7 @@ from email_me.model.thread import Thread, ThreadKind
 from email_me.store.table import NumberedTable
 
 LATEST_MAILS = 10  # more would only lengthen References, which some servers limit
+_RUNNING = "SELECT thread_id FROM runs WHERE NOT ended"
 
 
 class Threads(NumberedTable[Thread]):
@@ -42,6 +43,12 @@ class Threads(NumberedTable[Thread]):
         latest = self.latest_of(session)
         return latest if latest and not latest.closed else self.open(ThreadKind.SESSION, session.id)
 
+    def about(self, session: Session, topic: str) -> Thread:
+        """The session's open thread under this subject."""
+        condition = "session_id = ? AND kind = ? AND topic = ? AND closed = ''"
+        known = self._first(condition, session.id, ThreadKind.NAMED, topic)
+        return known or self.open(ThreadKind.NAMED, session.id, topic=topic)
+
     def is_open(self, session: Session) -> bool:
         """Whether the owner has had a mail that they could reply to."""
         latest = self.latest_of(session)
@@ -54,8 +61,11 @@ class Threads(NumberedTable[Thread]):
         self._update(thread.id, closed=closure.code)
 
     def close_all(self, session: Session, closure: Closure) -> None:
+        """A command that goes on can still be seen and stopped."""
         self._db.run(
-            "UPDATE threads SET closed = ? WHERE session_id = ? AND closed = ''", closure.code, session.id
+            f"UPDATE threads SET closed = ? WHERE session_id = ? AND closed = '' AND id NOT IN ({_RUNNING})",
+            closure.code,
+            session.id,
         )
 
     def set_kind(self, thread: Thread, kind: ThreadKind) -> Thread:
@@ -73,7 +83,9 @@ class Threads(NumberedTable[Thread]):
         """Deleting a thread deletes its mail, so one with mail that was never tried counts as in use."""
         untried = "SELECT thread_id FROM outbox WHERE state = 'unsent' AND attempts = 0"
         owed = "SELECT reply_thread FROM sessions WHERE reply_thread IS NOT NULL"
-        self._db.run(f"UPDATE threads SET used_at = ? WHERE id IN ({untried})", self._db.now())
+        self._db.run(
+            f"UPDATE threads SET used_at = ? WHERE id IN ({untried} UNION {_RUNNING})", self._db.now()
+        )
         self._delete(
             f"used_at < ? AND (kind != ? OR closed != '') AND id NOT IN ({owed})", before, ThreadKind.SESSION
         )

@@ -168,6 +168,9 @@ class Claude(Host):
     def limit_resets_at(self, session: Session, error: str) -> float:
         return history.limit_resets_at(session.route.transcript, expected="resets" in error)
 
+    def job_writing(self, file: Path) -> str:
+        return file.stem if file.match("tasks/*.output") else ""
+
     def last_prompt(self, session: Session) -> str:
         return history.last_prompt(session.route.transcript)
 

@@ -185,3 +185,16 @@ CREATE TABLE profiles (git_folder TEXT PRIMARY KEY, rules JSON NOT NULL);
 INSERT INTO profiles
 SELECT substr(name, length('accepted ') + 1), json_extract(value, '$.rules') FROM facts WHERE name LIKE 'accepted %';
 DROP TABLE facts;
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    thread_id INTEGER NOT NULL UNIQUE REFERENCES threads ON DELETE CASCADE,
+    session_id INTEGER NOT NULL,
+    command TEXT NOT NULL,
+    folder TEXT NOT NULL,
+    pid INTEGER NOT NULL,
+    began_at REAL NOT NULL,
+    stop_ordered BOOL NOT NULL DEFAULT 0,
+    ended BOOL NOT NULL DEFAULT 0
+);
+CREATE INDEX runs_unended ON runs (id) WHERE NOT ended;
