@@ -7,7 +7,7 @@ import sys
 
 from bench.measure import Bench
 
-NAMES = ("hooks", "replies", "sending", "reading", "listening", "reviving", "scale", "soak")
+NAMES = ("hooks", "replies", "looking", "sending", "reading", "listening", "reviving", "scale", "soak")
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"No benchmark is named {', '.join(unknown)}. Choose from: {', '.join(NAMES)}.")

@@ -18,7 +18,7 @@ def run(bench):
         session.stop("Waiting.")
         report = phone.receive("Waiting.")
         for control in ("/status", "/diff", "/help", "/stop"):
-            pairs = [(_answer_seconds(phone, report, control), bare.sample()) for _ in range(5)]
+            pairs = [(answer_seconds(phone, report, control), bare.sample()) for _ in range(5)]
             compare(f"{control} to its answer", *zip(*pairs, strict=True))
     for host in ("claude", "codex"):
         for delivery in ("block", "auto", "tmux"):
@@ -36,7 +36,7 @@ def decision_seconds(session, phone, number):
     return seconds
 
 
-def _answer_seconds(phone, report, control):
+def answer_seconds(phone, report, control):
     time.sleep(REST_SECONDS)
     delivered = phone.reply(report, control)
     phone.receive()

@@ -69,6 +69,14 @@ QUESTION = {
         {"label": "In Redis", "description": "Faster, but one more service."},
     ],
 }
+RUN = {
+    "command": "python train.py --epochs 40",
+    "folder": "/home/me/shop",
+    "since": DEADLINE,
+    "seconds": 8040,
+}
+OUTPUT = "epoch 29 loss 0.431\nepoch 30 loss 0.412\n 75%|███████▌  | 30/40 [2:14:00<44:40]"
+FILE = {"name": "shop/cart.py", "size": 1840, "changed_at": DEADLINE}
 SAMPLES = {
     "report": {
         "message": MESSAGE,
@@ -107,6 +115,9 @@ SAMPLES = {
     "confirm": {"quote": "Open a pull request", "deadline": DEADLINE},
     "status": {"sessions": [SESSION, {"repository": "docs", "state": "outcome_done"}]},
     "diff": {"patch": PATCH, "changes": CHANGES},
+    "get": FILE | {"content": b"def claim(cart_id: int) -> Cart:\n    return carts.lock(cart_id)\n"},
+    "tail": FILE | {"name": "logs/train.log", "size": 5_200_000_000, "tail": OUTPUT},
+    "running": {"runs": [RUN], "tail": OUTPUT},
     "help": {},
     "launcher": {
         "folder": "/home/me/shop",
@@ -115,6 +126,30 @@ SAMPLES = {
         "deadline": DEADLINE,
     },
 }
+# Other forms of those kinds.
+LOOKS = [
+    (
+        "get",
+        {
+            "name": "shop",
+            "entries": [{"name": "plots/", "size": None}, {"name": "cart.py", "size": 1840}],
+            "count": 2000,
+            "unread": True,
+        },
+    ),
+    (
+        "get",
+        {"name": "crat.py", "reason": "unshown.missing", "nearest": ["shop/cart.py", "tests/test_cart.py"]},
+    ),
+    ("get", FILE | {"name": "train.log", "size": 52_000_000, "reason": "unshown.too_long", "limit": 2}),
+    (
+        "tail",
+        {"outputs": [{"command": RUN["command"], "name": "train.log", "tail": OUTPUT}, RUN | {"tail": ""}]},
+    ),
+    ("running", {"runs": [RUN], "tail": OUTPUT, "lost": True}),
+    ("status", {"sessions": [], "runs": [RUN | {"subject": SESSION["subject"]}]}),
+    ("report", {"message": "See plots/all.png.", "images": [{"name": "plots/all.png"}]}),
+]
 
 
 def envelope(language="en", **fields):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from letters.samples import CHANGES, MARK, OTHER_KEY, PNG, QUESTION, SAMPLES, SESSION, Mail
+from letters.samples import CHANGES, LOOKS, MARK, OTHER_KEY, PNG, QUESTION, SAMPLES, SESSION, Mail
 
 LONG = "W" * 300
 WIDE = f"""# {LONG}
@@ -37,6 +37,7 @@ AWKWARD = [
         {"questions": [QUESTION | {"header": LONG, "options": [{"label": LONG, "description": LONG}]}]},
     ),
     ("status", {"sessions": [SESSION | {"branch": LONG, "folder": LONG, "message": LONG}]}),
+    ("get", {"name": LONG, "reason": "unshown.missing", "nearest": [LONG]}),
     ("diff", {"patch": f"+{LONG}\n"}),
 ]
 
@@ -57,7 +58,7 @@ def test_no_mail_scrolls_sideways_or_loads_anything(browser, width, scheme, lang
     page = browser.new_page(viewport={"width": width, "height": 700}, color_scheme=scheme, offline=True)
     requested = []
     page.on("request", lambda request: requested.append(request.url))
-    for kind, data in [*SAMPLES.items(), *AWKWARD]:
+    for kind, data in [*SAMPLES.items(), *LOOKS, *AWKWARD]:
         page.set_content(Mail(kind, data, language=language, new_task_key=OTHER_KEY).html)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, kind
         lines = page.inner_text("body").strip().split("\n")

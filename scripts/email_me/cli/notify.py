@@ -18,7 +18,7 @@ EXIT_TIMEOUT = 4
 
 
 class Notify(click.Command):
-    """Text may begin with a dash, as a list or `-5` does. A word like an option is a mistake, unless after `--`."""
+    """Text may begin with a dash, as a list or `-5` does. A word like an option must follow `--`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         literal = len(args) - args.index("--") - 1 if "--" in args else 0

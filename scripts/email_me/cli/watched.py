@@ -89,7 +89,8 @@ def _end(child: subprocess.Popen[bytes]) -> None:
     def family() -> list[psutil.Process]:
         with contextlib.suppress(psutil.Error):
             if child.poll() is None:
-                return [top := psutil.Process(child.pid), *top.children(recursive=True)]
+                top = psutil.Process(child.pid)
+                return [top, *top.children(recursive=True)]
         return []
 
     asked, until = family(), time.monotonic() + GRACE_SECONDS

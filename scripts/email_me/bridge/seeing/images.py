@@ -54,7 +54,7 @@ def _named(project: Project, message: str, changed: list[str]) -> Iterator[Path]
         if not path and project.exists:
             everything = everything or list(names.walk(project))
             path = _only_one(spelt, changed) or _only_one(spelt, list(map(str, everything)))
-        with contextlib.suppress(Withheld):
+        with contextlib.suppress(Withheld, OSError):
             yield from [project.name_of(path)] if path else []
 
 

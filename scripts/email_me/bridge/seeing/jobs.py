@@ -56,7 +56,7 @@ def of_run(run_id: int, pid: int, count: int = output.TAIL_LINES) -> str:
 
 def _written_to(session: Session, skipping: set[int]) -> dict[Path, psutil.Process]:
     """Each file that takes a job's output, with the last process to have been given it."""
-    found = {}
+    found: dict[Path, psutil.Process] = {}
     for process in _processes(session):
         with contextlib.suppress(psutil.Error, OSError):
             found |= {Path(file.path): process for file in process.open_files() if file.fd in (1, 2)}

@@ -8,7 +8,7 @@ import os
 import re
 import time
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from email_me.bridge.seeing.project import Project, Withheld
@@ -38,7 +38,7 @@ def find(project: Project, typed: str) -> Path:
 
 def spellings(typed: str) -> list[str]:
     """As typed first, and then with more and more of a phone's help undone."""
-    steps = (
+    steps: tuple[Callable[[str], str], ...] = (
         lambda text: re.sub(r"\s*<https?://\S+>|^file://", "", text.replace("\xa0", " ")),  # `a.md` is a site
         lambda text: text.strip(_QUOTES),
         lambda text: re.sub(r"(?<=[^./])[.。!！?？,，;；]+$", "", text).strip().strip(_QUOTES),
