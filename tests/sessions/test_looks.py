@@ -8,9 +8,9 @@ import pytest
 
 from email_me import config
 from email_me.bridge import seeing
-from email_me.letters.output import TAIL_BYTES, last_lines
 from email_me.model.letter import LetterKind
 from email_me.model.thread import Reply
+from email_me.output import TAIL_BYTES, last_lines
 from email_me.sessions import answers
 from email_me.store import Store
 from lab.machine import eventually, text_of
@@ -148,10 +148,10 @@ def test_what_counts_as_a_look(text, control, path):
 @pytest.mark.parametrize(
     "typed",
     [
-        *("docs/my notes.md", '"docs/my notes.md"', "“docs/my notes.md.”", "`docs/my notes.md`.", "./docs/my notes.md"),
-        *("Docs/My Notes.md", "docs/my\\ notes.md", "docs/my\xa0notes.md", "docs／my notes。md。", "/docs/my notes.md"),
-        *("~/shop/docs/my notes.md", "{top}/docs/my notes.md", "file://{top}/docs/my notes.md", "link"),
-        *("docs/my notes.md:12", "docs/my notes.md <http://notes.md>"),
+        "docs/my notes.md", '"docs/my notes.md"', "“docs/my notes.md.”", "`docs/my notes.md`.",
+        "./docs/my notes.md", "Docs/My Notes.md", "docs/my\\ notes.md", "docs/my\xa0notes.md",
+        "docs／my notes。md。", "/docs/my notes.md", "~/shop/docs/my notes.md", "{top}/docs/my notes.md",
+        "file://{top}/docs/my notes.md", "link", "docs/my notes.md:12", "docs/my notes.md <http://notes.md>",
     ],
 )  # fmt: skip
 def test_a_path_as_a_phone_types_it(project, look, typed):
@@ -184,7 +184,8 @@ def test_a_name_that_exists_as_typed_wins(project, look):
 )
 @pytest.mark.parametrize("kind", [LetterKind.GET, LetterKind.TAIL])
 def test_what_is_not_shown(project, look, typed, why, kind):
-    names = "../private .git/config bare/config bare/HEAD bare/objects/a bare/refs/a sub/.git .env .ssh/config plain"
+    names = "../private .git/config bare/config bare/HEAD bare/objects/a bare/refs/a"
+    names += " sub/.git .env .ssh/config plain"
     fill(project, dict.fromkeys(names.split(), "hunter2"))
     links = {"out": "../private", "up": "..", "gitlink": ".git/config", "innocent": ".env", "id_rsa": "plain"}
     for name, target in (links | {"loop": "loop"}).items():

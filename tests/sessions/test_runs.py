@@ -1,9 +1,11 @@
 """A command of `email-me run` while it runs, and the options of `run` and `notify`."""
 
 import signal
+import subprocess
 
 import pytest
 
+from email_me.cli import watched
 from lab.machine import eventually, has_ended, outcome, text_of, words_in
 from sessions.test_notify import inside
 
@@ -64,6 +66,16 @@ def test_a_job_outlives_its_sessions_stop_and_a_typed_stop_closes_its_own_thread
     assert "saved 2" in text_of(phone.receive("Stopped, as you asked"))
     job.wait(20)
     assert machine.query("SELECT closed FROM threads WHERE kind = 'run'") == [("closure.stopped",)]
+
+
+def test_a_command_that_ignores_the_stop_is_killed(monkeypatch):
+    monkeypatch.setattr(watched, "GRACE_SECONDS", 0.2)
+    with subprocess.Popen(
+        ["sh", "-c", "trap '' TERM; sleep 60 & echo $!; wait"], stdout=subprocess.PIPE
+    ) as child:
+        below = int(child.stdout.readline())
+        watched._end(child)
+    assert child.returncode == -signal.SIGKILL and eventually(lambda: has_ended(below))
 
 
 def test_a_job_that_was_killed_outright_is_told_of(machine, phone):

@@ -14,10 +14,10 @@ import click
 from email_me import config, late
 from email_me.cli.watched import Watched
 from email_me.errors import explain, is_full_disk
-from email_me.letters.output import last_lines
 from email_me.model import clock
 from email_me.model.letter import Content, Letter, LetterKind
 from email_me.model.looks import Run
+from email_me.output import last_lines
 from email_me.sessions import notify, runs
 from email_me.store import Store
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 
 from email_me import log, paths
-from email_me.letters.output import TAIL_BYTES
 from email_me.model.looks import Run
+from email_me.output import TAIL_BYTES
 from email_me.sessions import notify, runs, waiting
 from email_me.store import Store
 

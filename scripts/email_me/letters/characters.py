@@ -9,7 +9,6 @@ _BLANK = re.compile(
 )
 # Emoji and several scripts are spelled with these.
 _SPELLING = "\u200c\u200d\u200e\u200f\ufe0e\ufe0f"
-_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])")
 # What `keys.new_mark` makes, also where tags or joiners part its letters. `#define` is no mark.
 _GAP = f"(?:<[^<>]*>|[{_SPELLING}])*"
 MARK_SIGN = re.compile(f"#(?={_GAP}k{_GAP}7(?:{_GAP}[a-z2-7]){{4}})", re.IGNORECASE)
@@ -31,12 +30,6 @@ def one_line(text: str, limit: int) -> str:
 def header_text(text: str, limit: int) -> str:
     # The email package would decode an encoded word, which can hold a line break.
     return one_line(text, limit).replace("=?", "= ?")
-
-
-def as_on_a_terminal(output: str) -> str:
-    """Without colour codes, and with only the last state of each progress bar."""
-    lines = _TERMINAL_CODE.sub("", output).split("\n")
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
 
 
 def without_marks(text: str) -> str:

@@ -3,8 +3,9 @@
 from typing import Any, Literal, NamedTuple
 
 from email_me.letters import wording
-from email_me.letters.characters import MARK_SIGN, as_on_a_terminal
+from email_me.letters.characters import MARK_SIGN
 from email_me.letters.envelope import Envelope
+from email_me.output import as_on_a_terminal
 from email_me.scrub import scrub_content
 
 # Each is laid out in blocks.html and blocks.txt.

@@ -3,6 +3,7 @@
 from enum import IntEnum, StrEnum, auto
 from typing import Any, Literal, NamedTuple, TypedDict
 
+from email_me.model.glimpse import Glimpse
 from email_me.model.looks import RunSummary
 from email_me.model.reason import Reason
 from email_me.model.reasons import Again, Caveat, Doing, Ending
@@ -38,7 +39,7 @@ class Priority(IntEnum):
     REQUEST = 2
 
 
-class Summary(TypedDict):
+class Summary(Glimpse):
     """A session, for `status`."""
 
     id: str
@@ -48,6 +49,7 @@ class Summary(TypedDict):
     watching: bool
     way: str
     state: Doing
+    at: float  # when all this was so
     since: float
     resets_at: float
     tool: str

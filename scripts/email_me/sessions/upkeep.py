@@ -14,6 +14,7 @@ from email_me.sessions import (
     halts,
     holders,
     limits,
+    progress,
     requests,
     revival,
     runs,
@@ -48,6 +49,7 @@ def look_around(store: Store, remote: Remote) -> None:
     runs.tend(store)
     for session in store.sessions.active():
         session = holders.check(store, session, remote)
+        progress.tend(store, session, remote)
         if session.watched_at and not arming.watching(store, session):
             with store.transaction():
                 store.sessions.set_watched_at(session, 0)

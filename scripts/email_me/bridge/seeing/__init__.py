@@ -4,10 +4,11 @@ import contextlib
 import os
 from pathlib import Path
 
+from email_me import output
 from email_me.bridge.seeing import images, jobs, names
 from email_me.bridge.seeing.project import Project, Withheld
 from email_me.config import Config
-from email_me.letters import files, output
+from email_me.letters import files
 from email_me.model.letter import Json, LetterKind
 from email_me.model.looks import Unshown
 from email_me.model.session import Session

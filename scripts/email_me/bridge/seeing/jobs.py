@@ -8,9 +8,9 @@ from pathlib import Path
 
 import psutil
 
-from email_me import hosts, processes, scrub
+from email_me import hosts, output, processes, scrub
 from email_me.bridge.seeing.project import Project, Withheld
-from email_me.letters import output
+from email_me.files import is_inside
 from email_me.model.letter import Json
 from email_me.model.session import Session
 from email_me.sessions import runs
@@ -77,7 +77,9 @@ def _processes(session: Session) -> Iterator[psutil.Process]:
     for process in psutil.process_iter() if variable else ():
         with contextlib.suppress(psutil.Error, OSError):
             named = process.environ().get(variable)
-            if named == session.host_id or (named and process in below):
+            # A task's conversation has an id that only its listener knows.
+            in_the_task = named and session.route.listener and is_inside(process.cwd(), session.folder)
+            if named == session.host_id or (named and process in below) or in_the_task:
                 yield process
 
 

@@ -4,13 +4,13 @@ import os
 import re
 from typing import BinaryIO
 
-from email_me.letters.characters import as_on_a_terminal
 from email_me.scrub import scrub
 
 TAIL_BYTES = 32_000
 TAIL_LINES = 40
 # What marks a line as secret can stand far above it, as the first line of a private key does.
 SCRUBBED_LINES = 160
+_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])")
 _MOVES = re.compile(r"(\r|\n|\x08+|\x1b\[\d{0,4}[AF]|\x1b\[[01]?G)")
 
 
@@ -29,6 +29,12 @@ def last_lines(tail: bytes, count: int = TAIL_LINES) -> str:
     # A log that was emptied under its writer begins with a hole.
     lines = _screen(after_the_cut[0].lstrip("\0")).rstrip().split("\n")
     return "\n".join(scrub("\n".join(lines[-SCRUBBED_LINES:])).split("\n")[-count:])
+
+
+def as_on_a_terminal(output: str) -> str:
+    """Without colour codes, and with only the last state of each progress bar."""
+    lines = _TERMINAL_CODE.sub("", output).split("\n")
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
 
 
 def _screen(text: str) -> str:
