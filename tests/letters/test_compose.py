@@ -146,7 +146,7 @@ def test_a_report_holds_everything_in_both_parts():
     facts += ["Find out why", "Reply by", "An older one", "/w/1", "Nothing has changed"]
     assert [fact for fact in facts if fact not in mail.text or fact not in mail.shown] == []
     assert mail.buttons == [
-        (f"Re: {envelope().subject}", control) for control in ("/status", "/diff", "stop")
+        (f"Re: {envelope().subject}", control) for control in ("/status", "/diff", "/stop", "/tail")
     ]
 
 

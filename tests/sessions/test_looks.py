@@ -226,7 +226,7 @@ def test_a_huge_folder_is_not_read_to_its_end(project, look):
     assert time.process_time() - began < 1
     mail = Mail("get", listing)
     assert (
-        "2000+" in mail.text and "Only 80 are listed" in mail.text and not mail.files and missing["nearest"]
+        "2000+" in mail.text and "Only 50 are listed" in mail.text and not mail.files and missing["nearest"]
     )
 
 

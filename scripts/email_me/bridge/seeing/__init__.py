@@ -17,7 +17,7 @@ from email_me.store import Store
 
 # Text is scrubbed at about half a megabyte a second, and other mail waits meanwhile.
 MAX_TEXT_BYTES = 2_000_000
-MAX_LISTED = 80
+MAX_LISTED = 50
 GLANCE_LINES = 5
 
 
