@@ -17,6 +17,7 @@ from email_me.sessions import (
     progress,
     requests,
     revival,
+    runs,
     status,
 )
 from email_me.store import Store, gate
@@ -45,6 +46,7 @@ def tend(store: Store, session: Session, remote: Remote) -> float | None:
 
 
 def look_around(store: Store, remote: Remote) -> None:
+    runs.tend(store)
     for session in store.sessions.active():
         session = holders.check(store, session, remote)
         progress.tend(store, session, remote)
@@ -61,6 +63,7 @@ def needed(store: Store) -> bool:
         store.sessions.any_active()
         or gate.all_mode()
         or store.listeners.running()
+        or store.runs.unended()
         or store.outbox.any_unsent()
         or store.requests.any_open()
         or store.inbox.any_under_way()

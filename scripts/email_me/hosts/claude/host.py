@@ -170,6 +170,9 @@ class Claude(Host):
     def limit_resets_at(self, session: Session, error: str) -> float:
         return history.limit_resets_at(session.route.transcript, expected="resets" in error)
 
+    def job_writing(self, file: Path) -> str:
+        return file.stem if file.match("tasks/*.output") else ""
+
     def glimpse(self, session: Session) -> Glimpse:
         from email_me.hosts.claude import glimpse
 
