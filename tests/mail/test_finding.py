@@ -8,6 +8,9 @@ import subprocess
 import pytest
 
 from email_me import providers
+from email_me.cli import bug_report
+from email_me.cli.setup import mailbox
+from email_me.errors import UserError
 from email_me.mail import discover, signature
 from lab import signing
 from mail.test_setup import Terminal, flags, machine, saved, with_command  # noqa: F401
@@ -187,3 +190,30 @@ def test_the_report_says_what_failed_and_names_no_one(machine, lab, phone):
         assert wanted in done.stdout
     private = r"lab\.test|babbage|Lovelace|adas-laptop|vault|(lab|wrong)-password|project|em-\w{16}"
     assert (done.returncode, re.findall(f"{private}|{machine.folder}|{lab.host}", done.stdout)) == (1, [])
+
+
+def test_the_report_leaves_out_the_machines_that_a_server_names():
+    said = (
+        "12:30:59 imap.gmail.com: failure from 203.0.113.9, 2001:db8::7 [imap7.acme-corp.test] (imap.py:107)"
+    )
+    assert (
+        bug_report._without_hosts(said)
+        == "12:30:59 imap.gmail.com: failure from HOST, HOST [HOST] (imap.py:107)"
+    )
+
+
+@pytest.mark.parametrize(
+    ("typed", "server"),
+    [
+        ("Google", "imap.gmail.com"),
+        ("Google Workspace", "imap.gmail.com"),
+        ("Microsoft 365", "outlook.office365.com"),
+    ],
+)
+def test_a_provider_can_be_named_as_people_call_it(typed, server):
+    assert server in mailbox._server_or_provider("imap", typed).imap
+
+
+def test_a_name_that_is_no_provider_is_not_taken_for_a_server():
+    with pytest.raises(UserError, match="Use one of: gmail"):
+        mailbox._server_or_provider("imap", "Gogle")

@@ -25,6 +25,11 @@ VERSION_SECONDS = 10
 # The rest of the log quotes senders, subjects and folders.
 _FIT_TO_SHOW = re.compile(r"bridge |IMAP: |mail cannot be sent|sent a ")
 _FAILURE = re.compile(r"[\w. ]+ failed: \w+(?=:)")
+_HOST = re.compile(
+    r"(?<![\w@./-])(([\w-]+\.){2,}[a-z]{2,}|(\d{1,3}\.){3}\d{1,3}"
+    r"|[\da-f]*(:[\da-f]*){3,7}|[\da-f]*::[\da-f:]+)(?![\w@-])",
+    re.IGNORECASE,
+)
 
 
 def show(all_pass: Callable[[], bool]) -> bool:
@@ -34,7 +39,8 @@ def show(all_pass: Callable[[], bool]) -> bool:
         settings = None
     with contextlib.redirect_stdout(io.StringIO()) as checks:
         passed = all_pass()
-    parts = [*_system(), *(_settings(settings) if settings else ()), "", checks.getvalue(), *_log()]
+    findings = _without_hosts("\n".join([checks.getvalue(), *_log()]))
+    parts = [*_system(), *(_settings(settings) if settings else ()), "", findings]
     terminal.say(_anonymous("\n".join(parts), settings))
     terminal.say("\nAddresses, names and secrets were left out. Read it over before you send it.")
     return passed
@@ -83,6 +89,12 @@ def _log() -> list[str]:
         elif failure := _FAILURE.match(text):  # its type and its frames, without its message
             lines.append(f"{time} {failure[0]} ({text.rpartition('(')[2]}")
     return lines[-LOG_LINES:]
+
+
+def _without_hosts(text: str) -> str:
+    """A server's own words can name its machines, and the user's address on the network."""
+    public = " ".join(f"{each.imap} {each.smtp} {each.login}" for each in providers.known())
+    return _HOST.sub(lambda host: host[0] if host[0] in public else "HOST", text)
 
 
 def _anonymous(text: str, settings: Config | None) -> str:

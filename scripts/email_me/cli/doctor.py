@@ -68,7 +68,8 @@ def _onto_path() -> str:
             shell, ".profile"
         )
         kept = f"printf '\\n%s\\n' '{line}' >> ~/{profile}; {line}"
-        steps.append("fish_add_path ~/.local/bin" if shell == "fish" else kept)
+        # First, or `doctor` would ask for it again.
+        steps.insert(0, "fish_add_path ~/.local/bin" if shell == "fish" else kept)
     return "; ".join(steps)
 
 

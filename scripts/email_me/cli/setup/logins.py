@@ -20,7 +20,7 @@ from email_me.store import Store
 _SOURCES = ("password_command", "token_command", "password_store")
 _COMMANDS = {
     "command": "a command prints the password, such as `pass show mail`",
-    "token": "a command prints an OAuth access token",
+    "token": "a command prints an OAuth access token, such as `oama access ADDRESS`",
 }
 _BOT = {"bot": "keep reading mail where you do, and have email-me log in to a spare mailbox"}
 _ELSEWHERE = {
@@ -63,7 +63,7 @@ def _keep(dialog: Dialog, draft: Draft) -> None:
     while draft.account.get("password_store") != "file":
         if dialog.choose("Where should the password be kept?", _ELSEWHERE) == "file":
             draft.account["password_store"] = "file"
-        elif _command_prints(dialog, draft, secret):
+        elif _command_prints(draft, secret):
             return
     password.save_in_file(secret)
     terminal.good(f"The password is in {password.file()}")
@@ -109,16 +109,21 @@ def _ask(dialog: Dialog, draft: Draft) -> None:
         if (typed := click.prompt(question, "", hide_input=True, show_default=False)).strip():
             return _use(draft, typed)
         choices = _COMMANDS | _BOT
-    if (kind := dialog.choose("How should email-me log in?", choices)) not in _BOT:
-        return _ask_command(dialog, draft, kind)
-    mailbox.move_to_a_bot(dialog, draft)
-    _introduce_and_ask(dialog, draft)
+    if (kind := dialog.choose("How should email-me log in?", choices)) in _BOT:
+        mailbox.move_to_a_bot(dialog, draft)
+        _introduce_and_ask(dialog, draft)
+    elif not _ask_command(draft, kind):
+        _ask(dialog, draft)
 
 
-def _ask_command(dialog: Dialog, draft: Draft, kind: str) -> None:
+def _ask_command(draft: Draft, kind: str) -> bool:
+    """False if the user would rather choose again."""
     setting = "token_command" if kind == "token" else "password_command"
     draft.drop(*_SOURCES)
-    draft.account[setting] = dialog.ask(setting.replace("_", " ").capitalize(), "", str)
+    question = f"{setting.replace('_', ' ').capitalize()} (or Enter, to go back)"
+    if command := click.prompt(question, "", show_default=False).strip():
+        draft.account[setting] = command
+    return bool(command)
 
 
 def _use(draft: Draft, typed: str) -> None:
@@ -191,8 +196,9 @@ def _kept_in_keyring(dialog: Dialog, draft: Draft, secret: str) -> bool:
     return True
 
 
-def _command_prints(dialog: Dialog, draft: Draft, secret: str) -> bool:
-    _ask_command(dialog, draft, "command")
+def _command_prints(draft: Draft, secret: str) -> bool:
+    if not _ask_command(draft, "command"):
+        return False
     account = draft.config().account
     password.forget(account)
     with contextlib.suppress(UserError):

@@ -11,6 +11,7 @@ from email_me.errors import UserError
 from email_me.mail import admit, discover
 
 _STARTTLS_PORTS = ("143", "1143", "25", "587", "1025", "2525")
+_ALSO_CALLED = {"google": "gmail", "apple": "icloud", "outlook": "microsoft", "office": "microsoft"}
 _OF_THE_OWNER = ("owner", "signature", "aliases", "signer")
 
 
@@ -54,6 +55,7 @@ def move_to_a_bot(dialog: Dialog, draft: Draft) -> None:
     """For a mailbox that will not let us in. The owner stays who they are."""
     owner = draft.config().account.owner
     terminal.say("Make a spare mailbox where passwords work, such as at Gmail, iCloud or Fastmail.")
+    terminal.say("If you have none yet, leave with Ctrl-C, and run setup again when you do.")
     address = _address(dialog, {}, "address", "The bot mailbox's address", "")
     settle(dialog, draft, {"address": address, "owner": owner}, None)
 
@@ -70,7 +72,9 @@ def offer_aliases(dialog: Dialog, draft: Draft) -> None:
 
 def ask_servers(dialog: Dialog, draft: Draft, *protocols: str) -> None:
     domain = providers.domain_of(draft.account["address"])
-    if "imap" in protocols and dialog.attended:
+    if providers.find(draft.account["address"], draft.account.get("imap", "")).name:
+        terminal.say("Press Enter to try again, name another server, or leave with Ctrl-C.")
+    elif "imap" in protocols and dialog.attended:
         terminal.say(f"Name the IMAP server of {domain}, or its provider: {', '.join(_hosting())}.")
     for protocol in protocols:
         guess = draft.account.get(protocol, f"{protocol}.{domain}") if dialog.attended else ""
@@ -88,7 +92,7 @@ def _discovered(dialog: Dialog, draft: Draft) -> bool:
     where = f"{found.provider} " * bool(found.provider) + f"at {found.imap} and {found.smtp}"
     terminal.say(f"DNS says that the mail of {domain} is kept {'by ' * bool(found.provider)}{where}.")
     if dialog.attended:
-        if not dialog.agree("Your password will go there. Is that right?", default=bool(found.provider)):
+        if not dialog.agree("email-me will log in there. Is that right?", default=bool(found.provider)):
             return False
     elif not found.provider:
         raise UserError(f"DNS can be forged. If that is right, add: --imap {found.imap} --smtp {found.smtp}")
@@ -111,9 +115,10 @@ def _hosting() -> dict[str, providers.Provider]:
 
 
 def _provider(name: str) -> providers.Provider:
-    if name.lower() not in _hosting():
+    word = "".join(name.lower().split()[:1])
+    if (word := _ALSO_CALLED.get(word, word)) not in _hosting():
         raise UserError(f"No provider is called {name!r}. Use one of: {', '.join(_hosting())}.")
-    return _hosting()[name.lower()]
+    return _hosting()[word]
 
 
 def _use(draft: Draft, provider: providers.Provider) -> None:
@@ -121,7 +126,8 @@ def _use(draft: Draft, provider: providers.Provider) -> None:
 
 
 def _server_or_provider(protocol: str, text: str) -> str | providers.Provider:
-    return _hosting().get(text.lower()) or _url(protocol, text)
+    is_a_name = text.replace(" ", "").isalnum() and text != "localhost"
+    return _provider(text) if is_a_name else _url(protocol, text)
 
 
 def _url(protocol: str, text: str) -> str:
