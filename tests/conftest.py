@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from lab.hosts import Claude, Codex
-from lab.machine import CHECKOUT, Machine, Phone
+from lab.machine import Machine, Phone, clean_copy
 from lab.maillab import MailLab
 
 
@@ -64,10 +64,7 @@ def session(machine):
 
 @pytest.fixture(scope="session")
 def plugin(tmp_path_factory):
-    """What a user's clone holds. A host copies the whole folder it installs from."""
-    copy = tmp_path_factory.mktemp("plugin") / "email-me"
-    shutil.copytree(CHECKOUT, copy, ignore=shutil.ignore_patterns(".git", ".venv", "__pycache__", ".*_cache"))
-    return copy
+    return clean_copy(tmp_path_factory.mktemp("plugin"))
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from pathlib import Path
 from imapclient import IMAPClient
 
 from lab.hosts import Claude, Codex
-from lab.machine import CHECKOUT, Machine
+from lab.machine import Machine, clean_copy
 from lab.maillab import MailLab
 
 # Long enough for both IMAP clients to be back in IDLE, and for the host to be at rest.
@@ -35,7 +35,7 @@ class Bench(contextlib.ExitStack):
     def host(self, name, machine, *, install=True):
         agent = self.enter_context({"claude": Claude, "codex": Codex}[name](self.folder(), machine.settings))
         if install:
-            agent.install(CHECKOUT)
+            agent.install(clean_copy(self.folder()))
         return agent
 
 

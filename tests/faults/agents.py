@@ -9,7 +9,7 @@ import time
 import psutil
 
 from lab.hosts import Claude, Codex
-from lab.machine import CHECKOUT, Phone
+from lab.machine import Phone, clean_copy
 from lab.stories import first_report
 
 TOKEN = re.compile(r"reply-\d+-for-(\d+)")
@@ -50,7 +50,7 @@ class Real:
         settings = {name: machine.env[name] for name in machine.settings}
         self.host = (Claude, Codex)[number % 2](machine.folder.parent / str(number), settings)
         self.number, self.close = number, self.host.__exit__
-        self.host.install(CHECKOUT)
+        self.host.install(clean_copy(self.host.folder))
         if number % 2:
             self.host.use_daemon()
         self.report = first_report(self.host, Phone(machine.lab))

@@ -16,7 +16,9 @@ def test_tail_shows_a_background_job_with_no_model_call(real_host, phone, host):
     job["input"] |= {"run_in_background": True} if host == "claude" else {"yield_time_ms": 300}
     agent.api.script += [job, "Started it."]
     agent.type("train")
-    phone.receive("Started it.", 60)
+    assert "echo epoch" in text_of(phone.receive("Started it.", 60))
+    phone.reply(report, "/status")
+    assert "echo epoch" in text_of(phone.receive("Status:"))
     eventually((agent.repo / "begun").exists)
     calls = len(agent.api.requests)
     phone.reply(report, "/tail")

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -16,6 +17,12 @@ import tomlkit
 CHECKOUT = Path(__file__).resolve().parents[2]
 LAUNCHER = CHECKOUT / "scripts" / "email-me"
 CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
+
+
+def clean_copy(folder):
+    """What a user's clone holds. A host copies all of it, and Codex hashes all of it before each hook."""
+    litter = shutil.ignore_patterns(".git", ".venv", "__pycache__", ".*_cache", ".hypothesis")
+    return shutil.copytree(CHECKOUT, folder / "email-me", ignore=litter)
 
 
 def eventually(condition, seconds=20):

@@ -62,7 +62,7 @@ def test_only_a_prompt_that_starts_with_our_command_opens_the_gate(machine, star
 
 
 def test_an_armed_sessions_tool_calls_start_no_python_with_nothing_pending(session, starts_python):
-    for event in ("PreToolUse", "PostToolUse", "PreModelRequest", "PostModelRequest"):
+    for event in ("PreToolUse", "PostToolUse", "PostModelRequest"):
         assert not starts_python(session, event, tool_name="Bash", tool_input={"command": 'echo "$HOME" *'})
 
 

@@ -2,11 +2,14 @@
 
 import signal
 import subprocess
+import sys
 
 import pytest
 
 from email_me.cli import watched
+from email_me.sessions import looks
 from lab.machine import eventually, has_ended, outcome, text_of, words_in
+from lab.stories import tap
 from sessions.test_notify import inside
 
 UNTIL_GO = "until [ -e go ]; do sleep 0.1; done"
@@ -113,3 +116,18 @@ def test_text_may_begin_with_a_dash(machine, phone):
     for words in (["- one\n- two"], ["-5", "degrees"], ["--force was needed"], ["--", "use", "--force"]):
         machine.run("notify", *words)
         phone.receive(" ".join(word for word in words if word != "--"))
+
+
+def test_words_in_a_jobs_thread_get_its_status_with_what_python_has_printed(machine, phone):
+    program = "import time; print('epoch', 1); time.sleep(60)"
+    machine.configure(remote={"progress_seconds": 1})
+    job = machine.start("run", "--subject", "Big train", "--", sys.executable, "-c", program)
+    phone.reply(phone.receive("epoch 1"), "how is it going?")
+    assert "Big train" in machine.run("status").stdout
+    tap(phone, phone.receive("how is it going?"), "Stop")
+    assert job.wait(20) != 0
+
+
+@pytest.mark.parametrize("typed", ["-n 5 train.log", "-f train.log", "-20 train.log", "-n5 -f train.log"])
+def test_tail_ignores_the_options_of_its_namesake(typed):
+    assert looks.on(f"/tail {typed}") == ("/tail", "train.log")

@@ -76,7 +76,11 @@ def _mail(outcome: Content, begun: Run | None, subject: str) -> str:
 
 
 def _run(words: tuple[str, ...], watched: Watched, tell_after: float) -> tuple[int, str]:
-    child = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
+    # Into a pipe, Python would hold back its output, and lose it when it is stopped.
+    environment = {"PYTHONUNBUFFERED": "1", **os.environ}
+    child = subprocess.Popen(
+        words, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0
+    )
 
     def forward(number: int, _frame: object) -> None:
         if not (number in _FROM_THE_KEYBOARD and _in_the_foreground()):  # the terminal told the child too

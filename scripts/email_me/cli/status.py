@@ -38,7 +38,7 @@ def command(as_json: bool) -> None:
     for listener in facts["listeners"]:
         click.echo(f"Listener in {terminal.visible(listener['folder'])}: {listener['state']}")
     for run in facts["runs"]:
-        shown = terminal.visible(" ".join(run["command"].split()))[:SHOWN_CHARACTERS]
+        shown = terminal.visible(run["name"])[:SHOWN_CHARACTERS]
         click.echo(f"Running since {_clock(run['since'])}, pid {run['pid']}: {shown} (in {run['folder']})")
     for request in facts["requests"]:
         click.echo(f"Open request: {request['kind']}, until {_clock(request['deadline'])}")

@@ -189,6 +189,10 @@ class Host:
             return []
         return [terminal] if terminal else []
 
+    def jobs_now(self, session: Session) -> tuple[Job, ...] | None:
+        """From the bridge, where the host's hooks do not list its background jobs."""
+        return None
+
     def job_writing(self, file: Path) -> str:
         """The id of a job, if this is the file in which the host keeps its output."""
         return ""

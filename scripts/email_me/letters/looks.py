@@ -68,7 +68,7 @@ def list_runs(page: Page) -> None:
     if runs and not page.data.get("reason"):
         page.headline = page.say("status_runs", sessions=len(page.data["sessions"]), runs=len(runs))
     for run, ours in zip(runs, page.unscrubbed.get("runs") or [], strict=True):
-        page.add("title", one_line(run["command"], MAX_COMMAND))
+        page.add("title", one_line(run.get("name") or run["command"], MAX_COMMAND))
         page.add("fact", page.say("run_running", time=page.duration(run["seconds"])), "label_state")
         page.add("fact", run["folder"], "label_folder")
         for word in ("tail", "stop"):

@@ -50,6 +50,7 @@ class Run(NamedTuple):
 
 class RunSummary(TypedDict):
     id: int
+    name: str
     command: str
     folder: str
     pid: int

@@ -17,8 +17,8 @@ from email_me.ways.block import Block
 
 REPEAT_SECONDS = 5
 OTHER_HOOKS_SECONDS = 30
-# Codex does not say whether it will retry a failed request. This long a silence means that it will not.
-RETRY_SECONDS = 8
+# Codex does not say whether it will retry a failed request. Where its rollout shows no end, this long does.
+RETRY_SECONDS = 300
 API_ERROR = "api_error"
 _NOT_LOGGED_IN = re.compile(r"authentication|\b401\b|not logged in|API key|API_KEY", re.IGNORECASE)
 

@@ -88,6 +88,8 @@ def _take(store: Store, config: Config, thread: Thread, reply: Reply) -> None:
     if control in looks.KINDS:
         store.outbox.add(thread, looks.KINDS[control], {"path": path, "not_passed_on": rest})
         return None
+    if control in (None, "/help") and runs.answer_words(store, thread, rest if control else reply.text):
+        return None
     if control:
         log.write(f"session {session.host_id}: {control} by mail")
         return controls.obey(store, thread, session, control, rest)

@@ -13,6 +13,8 @@ MAX_LINE = 1000
 WRAPPED_CHARACTERS = 60
 # Chinese is typed with no space.
 _LINE = re.compile(r"(/get|/tail)(?:[.。!]?|[:：]?\s+(.*)|[:：]?([^\0-\x7f].*))", re.IGNORECASE)
+# Typed from habit.
+_TAIL_OPTIONS = re.compile(r"^(-([fF]|n? ?\d+)(\s+|$))+")
 
 
 class Look(NamedTuple):
@@ -27,7 +29,8 @@ def on(line: str) -> Look | None:
     match = _LINE.fullmatch(unicodedata.normalize("NFKC", word) + line[len(word) :])
     if not match:
         return None
-    return Look("/get" if match[1].lower() == "/get" else "/tail", match[2] or match[3] or "")
+    path = match[2] or match[3] or ""
+    return Look("/get", path) if match[1].lower() == "/get" else Look("/tail", _TAIL_OPTIONS.sub("", path))
 
 
 def unwrapped(lines: list[str], at: int) -> list[str]:

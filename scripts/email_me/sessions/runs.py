@@ -36,6 +36,7 @@ def running(store: Store) -> list[Run]:
 def describe(store: Store, run: Run) -> RunSummary:
     return {
         "id": run.id,
+        "name": store.threads.get(run.thread_id).topic,
         "command": run.command,
         "folder": run.folder,
         "pid": run.pid,
@@ -70,6 +71,15 @@ def obey(store: Store, thread: Thread, control: str, rest: str) -> bool:
         store.outbox.notice(thread, news, command=run.command, not_passed_on=rest, replies=False)
         if control == "stop":
             store.threads.close(thread, Closure.STOPPED)
+    return True
+
+
+def answer_words(store: Store, thread: Thread, words: str) -> bool:
+    """With no agent to take them, the answer is the command's status and its buttons."""
+    run = store.runs.of(thread)
+    if run is None or run.ended or arming.takes_mail(store, store.sessions.get(run.session_id)):
+        return False
+    show(store, run, words)
     return True
 
 

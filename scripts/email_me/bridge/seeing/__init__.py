@@ -2,9 +2,10 @@
 
 import contextlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from email_me import output
+from email_me import hosts, output
 from email_me.bridge.seeing import images, jobs, names
 from email_me.bridge.seeing.project import Project, Withheld
 from email_me.config import Config
@@ -12,6 +13,7 @@ from email_me.letters import files
 from email_me.model.letter import Json, LetterKind
 from email_me.model.looks import Unshown
 from email_me.model.session import Session
+from email_me.scrub import scrub
 from email_me.sessions.notify import MAX_ATTACHED_BYTES
 from email_me.store import Store
 
@@ -26,7 +28,10 @@ def additions(store: Store, config: Config, kind: LetterKind, data: Json, sessio
     if kind is LetterKind.REPORT:
         message = "\n".join([data.get("message") or "", *data.get("earlier", [])])
         changed = [file["path"] for file in (data.get("changes") or {}).get("files", [])]
-        return {"images": images.named_in(project, message, changed)}
+        return {"images": images.named_in(project, message, changed)} | _asked_of_the_host(session)
+    if kind is LetterKind.STATUS and "threads" not in data:
+        (summary,) = data["sessions"]
+        return {"sessions": [summary | _asked_of_the_host(session, summary.get("commands", []))]}
     if kind is LetterKind.RUNNING:
         (run,), count = data["runs"], GLANCE_LINES if data.get("briefly") else output.TAIL_LINES
         return {"tail": jobs.of_run(run["id"], run["pid"], count)}
@@ -35,6 +40,12 @@ def additions(store: Store, config: Config, kind: LetterKind, data: Json, sessio
     if kind in (LetterKind.GET, LetterKind.TAIL):
         return _path(project, data["path"], whole=kind is LetterKind.GET)
     return {}
+
+
+def _asked_of_the_host(session: Session, awaited: Sequence[Json] = ()) -> Json:
+    listed = hosts.of(session).jobs_now(session)
+    in_front = {command["text"] for command in awaited}
+    return {} if listed is None else {"jobs": [job.text for job in listed if scrub(job.text) not in in_front]}
 
 
 def _jobs(store: Store, session: Session, project: Project) -> Json:

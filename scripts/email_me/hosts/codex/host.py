@@ -1,5 +1,6 @@
 """Codex's events, and what can be seen of it from outside."""
 
+import contextlib
 import json
 from typing import TYPE_CHECKING, ClassVar
 
@@ -14,7 +15,7 @@ from email_me.model.reasons import Caveat
 from email_me.model.request import RequestKind
 from email_me.model.session import Job, Route, Session
 from email_me.ways import tmux
-from email_me.ways.base import Way
+from email_me.ways.base import Refused, Way
 
 if TYPE_CHECKING:
     from email_me.hosts.install import Install
@@ -43,7 +44,7 @@ class Codex(Host):
     hides_dialogs = True
     hooks: ClassVar[dict[str, Hook]] = Host.hooks | {
         "Interrupt": Hook.INTERRUPTED,
-        "PreModelRequest": Hook.RETRYING,
+        # Not PreModelRequest: Codex hashes the plugin before each hook, and the model would wait for that.
         "PostModelRequest": Hook.STUMBLED,
     }
 
@@ -79,7 +80,7 @@ class Codex(Host):
         if event.kind is not Hook.STUMBLED:
             return event
         if payload.get("status") != "failed":
-            return event._replace(kind=Hook.OTHER)
+            return event._replace(kind=Hook.RETRYING)
         return event._replace(text=str(payload.get("error") or ""))
 
     def output(self, event: Event, outcome: Outcome) -> Json | None:
@@ -216,6 +217,16 @@ class Codex(Host):
     def last_message(self, session: Session) -> str:
         last = transcript.last(session.route.transcript, b'"last_agent_message":"')
         return str(last.get("payload", {}).get("last_agent_message", ""))
+
+    def jobs_now(self, session: Session) -> tuple[Job, ...] | None:
+        if not (session.route.shared and session.open):
+            return None
+        from email_me.hosts.codex import daemon
+
+        with contextlib.suppress(Refused), daemon.connect(session.route.home) as client:
+            terminals = client.call("thread/backgroundTerminals/list", threadId=session.host_id)["data"]
+            return tuple(Job(each["processId"], each["command"]) for each in terminals)
+        return None
 
     def halting(self, session: Session) -> Caveat:
         return Caveat.ENDING_TURN if session.route.shared else super().halting(session)
