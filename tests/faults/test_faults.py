@@ -40,6 +40,7 @@ def test_a_wrong_password_is_told_at_arming_and_mail_waits_for_the_right_one(mac
     phone.receive("Kept.")
 
 
+@pytest.mark.slow
 def test_with_an_smtp_server_that_never_worked_the_agent_stops_and_the_report_goes_later(machine, phone, lab):
     link = lab.proxy(lab.smtp_port)
     machine.configure({"smtp": f"smtps://{lab.host}:{link.port}"})
@@ -129,6 +130,7 @@ def test_a_bridge_leaves_when_its_state_is_deleted(machine, session):
     assert not list(machine.state.rglob("*"))
 
 
+@pytest.mark.slow
 def test_the_state_stays_bounded_over_a_year(machine, monkeypatch):
     monkeypatch.setenv("EMAIL_ME_HOME", str(machine.state))
     monkeypatch.setattr("email_me.log.MAX_BYTES", 10_000)
@@ -209,8 +211,8 @@ def test_a_short_soak_accounts_for_every_reply(folder, lab):
 
 @pytest.mark.timeout(400)
 @pytest.mark.usefixtures("real_host")
-@pytest.mark.parametrize("replies", [40, pytest.param(200, marks=pytest.mark.slow)])
-def test_a_soak_through_the_real_hosts_accounts_for_every_reply(folder, lab, replies):
-    tally = soak(folder / "s", lab, replies=replies, sessions=2, seed=1, kind=Real)
+@pytest.mark.slow
+def test_a_soak_through_the_real_hosts_accounts_for_every_reply(folder, lab):
+    tally = soak(folder / "s", lab, replies=200, sessions=2, seed=1, kind=Real)
     assert (tally["lost"], tally["twice"], tally["misrouted"]) == (0, 0, 0)
     assert tally["ran"] >= 40 and tally["ran"] + tally["returned"] == 200, tally

@@ -26,6 +26,7 @@ def test_a_permission_is_denied_with_feedback_and_then_allowed(real_host, phone,
 
 
 @both
+@pytest.mark.slow
 def test_a_reply_after_the_shell_tool_gave_up_goes_by_the_sessions_way(real_host, machine, phone, host):
     agent = real_host(host)
     agent.start(*{"claude": ["--allowedTools", "Bash"], "codex": ["--sandbox", "danger-full-access"]}[host])
@@ -55,6 +56,7 @@ def in_tmux(host, real_host, machine, phone):
 
 
 @both
+@pytest.mark.slow
 def test_tmux_submits_fifty_multi_line_replies_once_each(in_tmux, phone):
     for n in range(50):
         phone.reply(in_tmux.report, f"reply {n}.\n\n  second line\n" + "long " * 10 * n + "end")
@@ -63,6 +65,7 @@ def test_tmux_submits_fifty_multi_line_replies_once_each(in_tmux, phone):
 
 
 @both
+@pytest.mark.slow
 def test_tmux_never_pastes_over_a_dialog(in_tmux, phone):
     in_tmux.api.script.append(in_tmux.shell("touch approved", asking=True))
     in_tmux.type("deploy")
@@ -73,6 +76,7 @@ def test_tmux_never_pastes_over_a_dialog(in_tmux, phone):
 
 
 @both
+@pytest.mark.slow
 def test_tmux_waits_for_a_draft_to_go(in_tmux, phone):
     in_tmux.draft("half a thought")
     in_tmux.keys("Home")
@@ -92,6 +96,7 @@ def test_tmux_never_picks_another_pane(in_tmux, machine, phone):
     assert "mailed words" not in in_tmux.screen() and not in_tmux.heard("mailed words")
 
 
+@pytest.mark.slow
 def test_five_worktrees_two_hosts_and_a_second_machine_share_one_mailbox(
     real_host, machine, folder, lab, phone
 ):

@@ -45,6 +45,7 @@ def test_on_with_a_task_arms_and_starts_it(claude, phone):
     assert claude.heard("fix the tests") and claude.heard("and the docs")
 
 
+@pytest.mark.slow
 def test_live_takes_thirty_text_only_rounds_and_leaves_a_draft_alone(claude, phone):
     report = first_report(claude, phone)
     claude.draft("half a thought")
@@ -115,6 +116,7 @@ def test_live_starts_for_a_session_armed_from_the_shell_mid_turn(claude, machine
     assert machine.status()["sessions"][0]["way"] == "live"
 
 
+@pytest.mark.slow
 def test_block_stops_at_the_hosts_limit_of_rounds(claude, machine, phone):
     machine.configure(remote={"delivery": "block"})
     report = first_report(claude, phone)
@@ -275,6 +277,7 @@ def test_typed_notify_needs_no_model(claude, phone):
     assert not claude.api.requests
 
 
+@pytest.mark.slow
 def test_a_looping_watch_answers_mail_and_its_empty_ticks_leave_no_trace(claude, machine, phone):
     loop = {"cron": "* * * * *", "prompt": "/email-me:watch", "recurring": True}
     claude.type("/email-me:watch")

@@ -44,6 +44,7 @@ def test_a_reply_already_in_its_queue_does_not_run_after_stop(codex, machine, ph
     assert "drop the table" not in str(codex.api.requests)
 
 
+@pytest.mark.slow
 def test_a_secret_in_a_reply_stays_off_the_command_line(codex, phone, lab):
     codex.type("begin")
     phone.reply(phone.receive("ACK 1"), f"log in with {lab.password}")
@@ -100,6 +101,7 @@ def test_notify_is_sent_from_the_sandbox_with_the_allow_rule(real_host, machine,
     assert codex.heard("may attach only from")
 
 
+@pytest.mark.slow
 def test_a_watch_needs_no_ticks(real_host, machine, phone):
     codex = real_host("codex")
     codex.start()
@@ -110,6 +112,7 @@ def test_a_watch_needs_no_ticks(real_host, machine, phone):
     assert "training" in phone.receive("ACK 1", 40)["Subject"]
 
 
+@pytest.mark.slow
 def test_under_the_shared_daemon_each_terminal_gets_its_own_reply_and_tmux_is_refused(
     real_host, machine, phone
 ):

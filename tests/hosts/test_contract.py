@@ -69,6 +69,7 @@ def test_a_reply_enters_the_running_turn(agent, machine, phone):
     assert len(agent.heard("also this")) == 1 and len(agent.api.requests) == 3
 
 
+@pytest.mark.slow
 def test_a_lost_request_comes_back_with_status_and_with_an_instruction(agent, machine, phone):
     report = first_report(agent, phone)
     agent.api.script.append(agent.shell("touch wanted", asking=True))
@@ -82,6 +83,7 @@ def test_a_lost_request_comes_back_with_status_and_with_an_instruction(agent, ma
     eventually(lambda: (agent.repo / "wanted").exists() and agent.heard("then the docs"), 40)
 
 
+@pytest.mark.slow
 def test_auto_mails_only_what_was_left_waiting(agent, machine, phone):
     machine.configure(remote={"quiet_seconds": 4})
     agent.start()
@@ -118,6 +120,7 @@ def test_an_evening_takes_six_mails_and_three_replies(real_host, phone):
     assert len(phone.texts()) == 6 and len(list(editing.repo.glob("part*.py"))) == 6
 
 
+@pytest.mark.slow
 def test_a_codex_edit_is_shown_as_a_diff(real_host, phone):
     codex = as_users_run_it(real_host, "codex")
     first_report(codex, phone, *ASKS_TO_EDIT["codex"])

@@ -49,6 +49,7 @@ def round_trip(agent, phone, words):
 
 
 @pytest.mark.parametrize("host", STEPS)
+@pytest.mark.slow
 def test_install_upgrade_and_remove(real_host, published, machine, phone, host):
     (origin, url), agent = published, real_host(host, install=False)
 
@@ -77,6 +78,7 @@ def test_claude_code_installs_it_for_one_project(real_host, published, phone):
     round_trip(agent, phone, "in this project")
 
 
+@pytest.mark.slow
 def test_codex_enables_it_for_one_project(real_host, phone):
     agent = real_host("codex")
     settings = agent.home / ".codex/config.toml"

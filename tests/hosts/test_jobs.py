@@ -4,12 +4,12 @@ import pytest
 
 from hosts.test_stop import FREE_HAND, UNTIL_GO
 from lab.machine import eventually, text_of
-from lab.stories import first_report
+from lab.stories import as_users_run_it, first_report
 
 
 @pytest.mark.parametrize("host", ["claude", "codex"])
 def test_tail_shows_a_background_job_with_no_model_call(real_host, phone, host):
-    agent = real_host(host)
+    agent = as_users_run_it(real_host, host)
     report = first_report(agent, phone, *FREE_HAND[host])
     # Codex keeps a job's output in its own memory, so there the job has a log.
     job = agent.shell(f"(echo epoch $((1+1)); touch begun; {UNTIL_GO})" + " >job.txt" * (host == "codex"))

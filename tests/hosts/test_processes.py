@@ -15,6 +15,7 @@ from lab.stories import (
 )
 
 
+@pytest.mark.slow
 def test_a_reply_goes_to_the_terminal_whose_report_it_answers(real_host, machine, phone):
     claude = real_host("claude")
     first = first_report(claude, phone)
@@ -49,6 +50,7 @@ def test_a_headless_run_on_an_armed_conversation_ends_and_leaves_it_armed(real_h
     claude.shows("and the docs")
 
 
+@pytest.mark.slow
 def test_codex_stays_armed_over_clear(real_host, phone):
     codex = real_host("codex")
     report = first_report(codex, phone)
@@ -90,6 +92,7 @@ def test_a_second_terminal_that_is_armed_too_has_its_own_thread(real_host, machi
         assert ("typed in the second" in str(claude.api.requests[-1])) == (name == "second")
 
 
+@pytest.mark.slow
 def test_an_idle_codex_gets_a_reply_after_the_bridge_was_killed(real_host, machine, phone):
     codex = real_host("codex")
     report = first_report(codex, phone)
@@ -98,6 +101,7 @@ def test_an_idle_codex_gets_a_reply_after_the_bridge_was_killed(real_host, machi
     eventually(lambda: codex.heard("and the docs"), 60)
 
 
+@pytest.mark.slow
 def test_under_its_daemon_codex_stays_armed_over_clear(real_host, phone):
     codex = real_host("codex")
     codex.use_daemon()
@@ -109,6 +113,7 @@ def test_under_its_daemon_codex_stays_armed_over_clear(real_host, phone):
     assert phone.receive("ACK 2")["Subject"] == report["Subject"]
 
 
+@pytest.mark.slow
 def test_a_conversation_resumed_after_a_restart_says_so_and_takes_replies(real_host, machine, phone):
     claude = real_host("claude")
     report, host_id = first_report(claude, phone), armed_id(machine)
@@ -119,6 +124,7 @@ def test_a_conversation_resumed_after_a_restart_says_so_and_takes_replies(real_h
     eventually(lambda: claude.heard("and the docs"), 30)
 
 
+@pytest.mark.slow
 def test_after_a_restart_the_owner_is_told_and_a_resumed_codex_takes_replies(real_host, machine, phone):
     codex = real_host("codex")
     report, host_id = first_report(codex, phone), armed_id(machine)
@@ -145,6 +151,7 @@ def test_a_background_sub_agents_request_shows_at_the_terminal(real_host, phone)
 
 
 @pytest.mark.parametrize("way", ["claude-auto", "claude-tmux", "codex-auto", "codex-tmux"])
+@pytest.mark.slow
 def test_the_owner_is_told_of_a_reply_that_their_own_hook_blocks(real_host, machine, phone, way):
     host, delivery = way.split("-")
     machine.configure(remote={"delivery": delivery})

@@ -57,6 +57,7 @@ def test_a_reply_revives_it_twice_and_stop_ends_all_that_was_started(real_host, 
 
 
 @pytest.mark.parametrize("mode", ["manual", "acceptEdits", "plan", "dontAsk"])
+@pytest.mark.slow
 def test_claude_comes_back_with_its_mode_its_denied_tool_and_its_sandbox(real_host, machine, phone, mode):
     claude = real_host("claude").log_in()
     seen = claude.folder / "mode"
@@ -101,6 +102,7 @@ def test_claude_with_a_flag_that_we_do_not_know_comes_back_asking_and_says_so(re
 
 
 @pytest.mark.parametrize("sandbox", ["read-only", "workspace-write"])
+@pytest.mark.slow
 def test_codex_comes_back_with_its_sandbox_and_its_overrides(real_host, machine, phone, sandbox):
     codex = real_host("codex")
     codex.use_daemon()
@@ -131,6 +133,7 @@ def test_a_folder_that_is_gone_is_named_and_a_retry_works_once_it_is_back(real_h
     phone.receive("ACK 2", 60)
 
 
+@pytest.mark.slow
 def test_a_host_that_cannot_log_in_says_so(real_host, machine, phone):
     claude = real_host("claude")
     report = first_report(claude, phone)
@@ -142,6 +145,7 @@ def test_a_host_that_cannot_log_in_says_so(real_host, machine, phone):
 
 
 @pytest.mark.parametrize("way", ["claude", "codex", "codex-daemon"])
+@pytest.mark.slow
 def test_after_esc_retry_runs_it_once_however_often_it_is_tapped(real_host, phone, way):
     agent = real_host(way.partition("-")[0]).log_in()
     if way != "claude":
@@ -168,6 +172,7 @@ def test_after_esc_retry_runs_it_once_however_often_it_is_tapped(real_host, phon
 
 @both
 @pytest.mark.parametrize("replies", [False, True])
+@pytest.mark.slow
 def test_after_a_usage_limit_it_goes_on_once(real_host, phone, host, replies):
     agent = real_host(host).log_in()
     report = first_report(agent, phone)
@@ -189,6 +194,7 @@ def test_after_a_usage_limit_it_goes_on_once(real_host, phone, host, replies):
 
 
 @both
+@pytest.mark.slow
 def test_arming_mid_turn_leaves_the_turn_alone_and_mails_its_request(real_host, phone, host):
     agent, go = real_host(host), threading.Event()
     agent.start()
@@ -208,6 +214,7 @@ def test_arming_mid_turn_leaves_the_turn_alone_and_mails_its_request(real_host, 
 
 
 @pytest.mark.parametrize("changed_its_mode", [False, True])
+@pytest.mark.slow
 def test_claude_armed_when_idle_keeps_its_mode_over_a_crash(real_host, machine, phone, changed_its_mode):
     machine.configure(remote={"quiet_seconds": 1})
     claude = real_host("claude").log_in()
@@ -228,6 +235,7 @@ def test_claude_armed_when_idle_keeps_its_mode_over_a_crash(real_host, machine, 
     assert (claude.repo / "new").exists() != changed_its_mode
 
 
+@pytest.mark.slow
 def test_retry_works_after_esc_in_a_session_that_was_revived_and_opened(real_host, machine, phone):
     claude = real_host("claude").log_in()
     report, host_id = first_report(claude, phone), armed_id(machine)
@@ -248,6 +256,7 @@ def test_retry_works_after_esc_in_a_session_that_was_revived_and_opened(real_hos
 
 
 @both
+@pytest.mark.slow
 def test_armed_when_idle_and_left_alone_its_last_answer_is_mailed(real_host, machine, phone, host):
     machine.configure(remote={"quiet_seconds": 1})
     agent = real_host(host)
@@ -262,6 +271,7 @@ def test_armed_when_idle_and_left_alone_its_last_answer_is_mailed(real_host, mac
 
 @both
 @pytest.mark.parametrize("still_open", [True, False])
+@pytest.mark.slow
 def test_with_reach_all_a_mail_takes_over_a_session_that_was_never_armed(
     real_host, machine, phone, host, still_open
 ):
@@ -286,6 +296,7 @@ def test_with_reach_all_a_mail_takes_over_a_session_that_was_never_armed(
     assert ("was revived" in text_of(mails_with(phone, "ACK 2")[0])) != still_open
 
 
+@pytest.mark.slow
 def test_a_night_in_which_everything_goes_wrong_is_finished_by_mail(real_host, machine, phone):
     killed, interrupted, limited = agents = [
         real_host(host).log_in() for host in ("codex", "claude", "claude")

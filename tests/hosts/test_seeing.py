@@ -35,6 +35,7 @@ def status(phone, mail):
     return text_of(eventually(lambda: mails_with(phone, "Status:")[before:], 30)[0])
 
 
+@pytest.mark.slow
 def test_status_shows_the_turn_as_it_runs_and_a_long_one_gets_one_note(agent, host, machine, phone):
     agent.env["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
     machine.configure(remote={"progress_seconds": 1})
@@ -98,6 +99,7 @@ def test_clear_starts_afresh_in_the_same_thread_or_offers_to_compact(agent, host
     assert "First report." not in json.dumps(agent.api.requests[-1])
 
 
+@pytest.mark.slow
 def test_a_compaction_that_fails_is_not_reported_as_done(agent, phone):
     report = first_report(agent, phone)
     agent.api.script.append({"status": 400, "sticky": True})

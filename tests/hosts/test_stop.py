@@ -75,6 +75,7 @@ def test_a_sub_agent_is_ended_and_starts_nothing_until_the_owner_speaks(real_hos
     eventually((claude.repo / "ran").exists, 60)
 
 
+@pytest.mark.slow
 def test_a_tick_of_a_loop_that_the_halted_turn_began_starts_nothing(real_host, phone):
     claude = real_host("claude")
     report = first_report(claude, phone, *FREE_HAND["claude"])
@@ -92,6 +93,7 @@ def test_a_tick_of_a_loop_that_the_halted_turn_began_starts_nothing(real_host, p
 
 @both
 @pytest.mark.parametrize("delivery", ["auto", "block"])
+@pytest.mark.slow
 def test_another_stop_hook_cannot_keep_a_stopped_turn_going(real_host, machine, phone, host, delivery):
     machine.configure(remote={"delivery": delivery})
     agent, go = real_host(host), threading.Event()

@@ -157,5 +157,6 @@ def test_scrubbing_twice_changes_nothing_more(text):
 
 
 @pytest.mark.parametrize("piece", ["sk-", "password='", "token=a(", "://a:", "eyJ", PEM.format("BEGIN")])
+@pytest.mark.slow
 def test_a_long_run_of_near_misses_does_not_hang_it(piece):
     assert scrub(piece * 50_000 + f"\nghp_{RANDOM}").endswith("\n[secret]")

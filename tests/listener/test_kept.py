@@ -38,7 +38,9 @@ def test_the_service_keeps_it_listening_over_a_restart_until_stop(keeping, machi
     printed = keeping.keep(env=keeping.agent.env | {"ANTHROPIC_API_KEY": "made-up-and-unsaved"})
     assert "not saved: ANTHROPIC_API_KEY" in printed and "No service runs" not in printed
     assert "made-up-and-unsaved" not in str(machine.query("SELECT * FROM listeners"))
-    assert says(keeping.launcher, "after a restart too") and states(machine) == ["kept, listening"]
+    assert says(keeping.launcher, "after a restart it listens again") and states(machine) == [
+        "kept, listening"
+    ]
     keeping.hold("begin here")
 
     lose_power(keeping, first)
@@ -82,6 +84,7 @@ def test_a_changed_profile_waits_for_the_keyboard(keeping, machine, phone):
 
 
 @pytest.mark.parametrize("keeping", ["codex"], indirect=True)
+@pytest.mark.slow
 def test_each_kept_repository_has_a_link_and_ends_alone(keeping, machine, phone):
     other = keeping.agent.folder / "other one"
     keeping.git("clone", "-q", ".", other)

@@ -4,6 +4,8 @@ import json
 import shutil
 import threading
 
+import pytest
+
 from lab.machine import CHECKOUT
 from listener.listening import says, worktree_of
 
@@ -16,6 +18,7 @@ def calls(report):
     return len(list(worktree_of(report).glob("call*")))
 
 
+@pytest.mark.slow
 def test_a_turn_is_cut_off_at_its_tool_calls_and_the_next_counts_afresh(either):
     report = either.start(max_tool_calls=2).turn("work", *touches(either, 3))
     assert says(report, "limit of 2 tool calls") and calls(report) == 2
@@ -23,6 +26,7 @@ def test_a_turn_is_cut_off_at_its_tool_calls_and_the_next_counts_afresh(either):
     assert says(again, "the agent finished") and "touch call2" in str(either.api.requests[-1])
 
 
+@pytest.mark.slow
 def test_a_turn_is_cut_off_at_its_model_requests(either):
     report = either.start(max_model_requests=2).turn("work", *touches(either, 2))
     assert says(report, "limit of 2 model requests") and len(either.api.requests) == 2
@@ -59,6 +63,7 @@ def test_a_task_that_was_declined_gives_up_its_slot(claude, machine, phone):
         phone.receive(result, 40)
 
 
+@pytest.mark.slow
 def test_a_mail_over_a_cap_is_answered_and_a_stopped_session_makes_room(claude, phone):
     worktree = claude.start(max_sessions=1, max_queued=1).hold()
     phone.reply(claude.launcher, "a second task")

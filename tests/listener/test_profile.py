@@ -170,6 +170,7 @@ def test_files_that_hold_secrets_are_unreadable_at_any_depth_in_every_worktree(e
     expect(either.start(unreadable=["private/[old]"]), allowed=allowed, refused=refused)
 
 
+@pytest.mark.slow
 def test_thousands_of_secret_files_are_hidden_by_their_folder(either):
     repo = either.agent.repo
     many = reading(*(repo / f"fixtures/tenants/{number}/.env" for number in range(3000)))

@@ -35,6 +35,7 @@ def test_each_task_has_its_own_session_worktree_and_branch_from_the_current_head
     assert sum("Took" in text for text in phone.texts()) == 2, "our own hooks reported nothing"
 
 
+@pytest.mark.slow
 def test_follow_ups_queue_in_order_and_slash_stop_cancels_the_turn_but_not_the_session(
     either, machine, phone
 ):
@@ -56,6 +57,7 @@ def test_follow_ups_queue_in_order_and_slash_stop_cancels_the_turn_but_not_the_s
     assert "begin here" in str(either.api.requests[-1]) and not either.running()
 
 
+@pytest.mark.slow
 def test_a_model_and_an_effort_hold_for_one_turn(either):
     model = {"claude": "claude-sonnet-4-6", "codex": "gpt-5.5"}[either.host]
     report = either.start().turn(f"${model} +low fix it")
@@ -105,6 +107,7 @@ def test_only_a_model_or_an_effort_is_taken_off_the_front_of_a_task(text, expect
     assert choice.read(text, "claude") == expected
 
 
+@pytest.mark.slow
 def test_a_turn_that_fails_or_cannot_start_says_why_and_the_session_goes_on(either):
     other = {"claude": "codex", "codex": "claude"}[either.host]
     either.agent.env["PATH"] = f"{either.agent.folder}/bin:/usr/bin:/bin"
@@ -142,6 +145,7 @@ def test_the_users_own_login_and_provider_settings_are_used(either):
     assert either.api.requests[0]["model"] in ("claude-sonnet-4-6", "mock-model")
 
 
+@pytest.mark.slow
 def test_a_long_turn_says_once_that_it_has_begun_and_a_short_one_does_not(claude, phone):
     report = claude.start().turn("a short one")
     worktree = claude.hold("a long one", after=report)
@@ -167,6 +171,7 @@ ENDINGS = {
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.slow
 def test_however_it_ends_nothing_runs_on_and_every_mail_is_accounted_for(make, machine, phone, ending):
     listening = make("codex" if ending in ("killed", "by mail") else "claude").start()
     report = listening.turn("begin")

@@ -1,5 +1,7 @@
 """`listen` and `attach` in a terminal."""
 
+import pytest
+
 from lab.machine import eventually
 from listener.listening import says, worktree_of
 
@@ -38,6 +40,7 @@ def attach(listening, name):
     agent.shows("First answer.")
 
 
+@pytest.mark.slow
 def test_attach_opens_a_session_under_the_profile_and_never_beside_a_mailed_turn(either, phone):
     agent = either.agent
     report = either.start().turn("first task", "First answer.")
@@ -66,6 +69,7 @@ def test_attach_opens_a_session_under_the_profile_and_never_beside_a_mailed_turn
     assert says(either.report(), "from the phone") and "typed here" in str(either.api.requests[-1])
 
 
+@pytest.mark.slow
 def test_attach_outlives_the_listener_and_the_stores_pruning(claude, machine):
     assert "No sessions." in claude.run("attach").stdout
     worktree = worktree_of(claude.start().turn("first task", "First answer."))

@@ -218,6 +218,7 @@ def test_a_block_that_differs_only_in_digits_is_the_same_and_can_be_forgotten(ma
 
 
 @pytest.mark.parametrize("way_out", [True, False])
+@pytest.mark.slow
 def test_a_block_that_differs_every_time_is_asked_about_twice_and_never_loops(
     machine, session, phone, way_out
 ):

@@ -110,7 +110,9 @@ def test_stop_on_the_first_line_stops_and_says_what_was_not_passed_on(session, p
     assert "and delete the branch" in text_of(phone.receive("were not passed on"))
 
 
-@pytest.mark.parametrize("text", ["stop the server", "done", "/clear", "!rm x", "yes"])
+@pytest.mark.parametrize(
+    "text", ["stop the server", "done", "/model opus", "/clear the cache", "!rm x", "yes"]
+)
 def test_other_text_is_prose_for_the_agent(session, phone, text):
     hook = session.stop()
     phone.reply(phone.receive(), text)

@@ -27,7 +27,7 @@ def test_a_job_is_listed_and_takes_status_tail_and_stop_in_its_own_thread(machin
     job, below = started(
         machine, script, "--subject", "Night run", env={"MY_API_KEY": "q8Zr2LmX0vTb7NcY4sWd"}
     )
-    assert "seq 100 120" in machine.run("status").stdout and machine.status()["runs"][0]["pid"] == job.pid
+    assert "Night run" in machine.run("status").stdout and machine.status()["runs"][0]["pid"] == job.pid
     eventually(lambda: machine.query("SELECT * FROM cursors"))
     phone.write("email-me", "/status")
     assert "Night%20run" in text_of(phone.receive("running commands: 1"))
