@@ -67,6 +67,7 @@ def _todos(session: Session) -> list[Todo]:
     entry = transcript.last(
         session.route.transcript, b'"name":"TodoWrite","input"', within=transcript.FAR_BYTES
     )
-    blocks = entry.get("message", {}).get("content", [])
+    # The call is recorded in the agent's message, and sometimes again as an entry of its own.
+    blocks = entry.get("message", {}).get("content", [entry])
     listed = [todo for block in blocks for todo in block.get("input", {}).get("todos", [])]
     return [{"text": todo["content"], "status": todo["status"]} for todo in listed]
